@@ -4,8 +4,8 @@ Start reading at `engine.py`. The imports below are lazy, so a program pays only
 """
 
 lazy from . import engine, losses, nn, plots, stats, viz
-lazy from .checking.check import assert_gradients, gradcheck, gradcheck_parameters
-lazy from .checking.diagnosis import diagnose_gradient
+lazy from .checking.gradients.check import assert_gradients, gradcheck, gradcheck_parameters
+lazy from .checking.networks.diagnosis import diagnose_gradient
 lazy from .derivatives import compute_gradient, compute_hessian, compute_jacobian, compute_jvp
 lazy from .engine import Value
 lazy from .exercises.generation import generate_exercises
@@ -14,8 +14,8 @@ lazy from .functions import define_op, dot, logsumexp, maximum, minimum, softmax
 lazy from .matrix import MatrixMLP
 lazy from .nn import MLP, DAGNetwork, Layer, Module, Neuron
 lazy from .serialization import from_state_dict, load, save, to_state_dict
-lazy from .stepping.backprop import backprop
-lazy from .stepping.stepper import Stepper
+lazy from .stepping.graph.stepper import Stepper
+lazy from .stepping.network.backprop import backprop
 lazy from .tracing.batch_loss import compile_batch_loss, compute_batch_loss
 lazy from .tracing.vectorization import vectorize
 lazy from .training.diagnostics import diagnose_training

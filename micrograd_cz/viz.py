@@ -15,8 +15,8 @@ from .drawing.writers.images import IMAGE_WRITERS, ImageFormat, validate_image_p
 from .drawing.writers.player.notebook import Player
 from .drawing.writers.registry import DECK_WRITERS, DeckWriter
 from .engine import Value, toposort
-from .stepping.stepper import Stepper
-from .stepping.trace import BackpropTrace
+from .stepping.graph.stepper import Stepper
+from .stepping.network.trace import BackpropTrace
 from .symbolic.style import Style
 from .utils.files import PathLike, validate_output_path
 from .utils.formatting import truncate_text
@@ -203,7 +203,7 @@ def _build_deck(
 
 def _build_slide(steppable: Steppable, position: int, style: Style, hides_numbers: bool) -> Slide:
     if position == 0:
-        heading = style.translate("progress", 0, len(steppable))
+        heading = style.translate("steps.progress", 0, len(steppable))
         return Slide(0, heading, [] if hides_numbers else [steppable.get_introduction(style)])
     step = steppable[position - 1]
     lines = step.get_formulas(style, "symbols" if hides_numbers else "full")

@@ -8,8 +8,8 @@ from ..utils.formatting import encode_for_console
 from .formula_parser import build_graph, parse_assignments
 from .options import pop_options, reject_options
 from .outputs import write_picture, write_steps
-lazy from ..checking.check import gradcheck
-lazy from ..stepping.stepper import Stepper
+lazy from ..checking.gradients.check import gradcheck
+lazy from ..stepping.graph.stepper import Stepper
 
 
 def _build_graph(formula: str, assignments: list[str]) -> Value:
@@ -53,7 +53,7 @@ def _run_interactive_stepper(stepper: Stepper) -> None:
     print(stepper, end="\n\n")
     while stepper.position < len(stepper):
         try:
-            command = input(encode_for_console(stepper.style.translate("prompt")))
+            command = input(encode_for_console(stepper.style.translate("steps.prompt")))
         except EOFError:
             return
         match command.strip().lower()[:1]:

@@ -7,8 +7,8 @@ from .options import Options, parse_flag_numbers, pop_options, reject_options
 from .outputs import is_picture, is_worksheet, report_output, write_picture, write_steps
 lazy from ..exercises.exercise_set import ExerciseSet
 lazy from ..exercises.generation import generate_exercises
-lazy from ..stepping.backprop import backprop
-lazy from ..stepping.trace import BackpropTrace
+lazy from ..stepping.network.backprop import backprop
+lazy from ..stepping.network.trace import BackpropTrace
 lazy from .practice import run_practice_session
 
 # fmt: off

@@ -8,7 +8,7 @@ from ..network.architecture import parse_architecture
 from .options import Options, parse_flag_number, parse_flag_numbers, pop_options, reject_options
 lazy from ..matrix import MatrixMLP
 lazy from ..nn import DAGNetwork
-lazy from ..stepping.backprop import validate_trace_size
+lazy from ..stepping.network.backprop import validate_trace_size
 
 _EDGE_KEY = r"\(?([0-9]{1,9})\s*,\s*([0-9]{1,9})\)?"
 _EDGE = re.compile(rf"(?:^|[\s;])\s*{_EDGE_KEY}\s*=")

@@ -8,8 +8,8 @@ from .options import Options, pop_options, reject_options
 lazy from .. import viz
 lazy from ..drawing.views import Drawable
 lazy from ..drawing.writers.images import IMAGE_WRITERS
-lazy from ..stepping.stepper import Stepper
-lazy from ..stepping.trace import BackpropTrace
+lazy from ..stepping.graph.stepper import Stepper
+lazy from ..stepping.network.trace import BackpropTrace
 lazy from ..stepping.worksheet import FORMATS_BY_SUFFIX
 
 _FRAME_OPTIONS = "deck", "steps", "seconds", "practice", "format"

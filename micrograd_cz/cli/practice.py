@@ -6,9 +6,8 @@ import textwrap
 from ..exercises.answers import parse_answer
 from ..exercises.exercise import build_error_definition
 from ..exercises.grading import grade_answers
-from ..exercises.phrases import translate_phrase
 from ..exercises.questions import Question, Questions
-from ..stepping.trace import BackpropTrace
+from ..stepping.network.trace import BackpropTrace
 from ..symbolic.style import Style
 from ..symbolic.text import TERMINAL_WIDTH, to_text
 from ..utils.formatting import encode_for_console, truncate_text
@@ -22,7 +21,7 @@ def run_practice_session(trace: BackpropTrace, next_seed: int | None = None) -> 
     givens = *build_error_definition(trace), *trace.get_given_lines(style)
     for line in (*trace.get_settings(style), *givens):
         _print_text(to_text(line, style, width=TERMINAL_WIDTH))
-    _print_text(f"\n{translate_phrase(style, 'instructions')}\n")
+    _print_text(f"\n{style.translate('exercises.instructions')}\n")
     answers: dict[str, str] = {}
     for question in questions:
         if (answer := _read_answer(question, style)) is None:
@@ -36,9 +35,9 @@ def run_practice_session(trace: BackpropTrace, next_seed: int | None = None) -> 
     if answers:
         _print_text(f"\n{grade_answers(trace, answers).to_text()}")
         if unanswered_count := len(questions) - len(answers):
-            _print_text(translate_phrase(style, "unanswered", unanswered_count, len(questions)))
+            _print_text(style.translate("exercises.unanswered", unanswered_count, len(questions)))
     if next_seed is not None:
-        _print_text(translate_phrase(style, "next exercise", next_seed))
+        _print_text(style.translate("exercises.next exercise", next_seed))
 
 
 def _read_answer(question: Question, style: Style) -> str | None:
@@ -56,7 +55,7 @@ def _read_answer(question: Question, style: Style) -> str | None:
                 parse_answer(question.name, answer, question.value, style.lang)
         except ValueError:
             echo = truncate_text(answer, MAX_ECHOED_LENGTH)
-            _print_text(translate_phrase(style, "unreadable", echo))
+            _print_text(style.translate("exercises.unreadable", echo))
         else:
             return answer
 

@@ -6,9 +6,9 @@ from functools import cached_property
 
 from ..nn import MLP, DAGNetwork
 from ..stepping.keys import QuantityKey
-from ..stepping.neuron_form import build_general_formula
-from ..stepping.trace import BackpropTrace
-from ..stepping.trace_steps import PHASES
+from ..stepping.network.neuron_form import build_general_formula
+from ..stepping.network.steps import PHASES
+from ..stepping.network.trace import BackpropTrace
 from ..symbolic.expressions import Line
 from ..utils.validation import validate_integer
 from .answers import Answer

@@ -17,9 +17,9 @@ from ..network import (
 )
 from ..network.architecture import parse_architecture
 from ..nn import MLP, DAGNetwork
-from ..stepping.backprop import backprop
-from ..stepping.notations import NotationName
-from ..stepping.trace import BackpropTrace, TraceForm
+from ..stepping.network.backprop import backprop
+from ..stepping.network.notations import NotationName
+from ..stepping.network.trace import BackpropTrace, TraceForm
 from ..utils.validation import validate_integer, validate_positive
 from . import requirements
 from .construction import Givens, GivensSampler

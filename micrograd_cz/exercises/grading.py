@@ -6,10 +6,10 @@ from functools import cache, partial
 from itertools import product
 from typing import Any
 
-from ..checking.mistakes import CHANGES, Change, get_form_rank
-from ..checking.trace_replay import RELATIVE_NOISE, TraceEquations, TraceReplay
+from ..checking.networks.mistakes import CHANGES, Change, get_form_rank
+from ..checking.networks.trace_replay import RELATIVE_NOISE, TraceEquations, TraceReplay
 from ..stepping.keys import QuantityKey
-from ..stepping.trace import BackpropTrace
+from ..stepping.network.trace import BackpropTrace
 from ..utils.numbers import ParsedNumber
 from .answers import Answer, is_match, parse_answer
 from .grading_report import AnswerStatus, GradedAnswer, Grading, format_feedback

@@ -5,11 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ..checking.mistakes import MISTAKES
 from ..checking.tables import TableReport
 from ..symbolic.style import Style
 from ..utils.formatting import truncate_text
-from .phrases import translate_phrase
 
 type AnswerStatus = Literal["correct", "follow_through", "incorrect"]
 
@@ -53,10 +51,10 @@ class Grading(TableReport):
         return sum(entry.status != "incorrect" for entry in self.entries.values())
 
     def _format_title(self) -> str:
-        return translate_phrase(self._style, "score", self._count_accepted(), len(self.entries))
+        return self._style.translate("exercises.score", self._count_accepted(), len(self.entries))
 
     def _format_header(self) -> dict[str, str]:
-        return dict(zip(translate_phrase(self._style, "header").split("|"), "<>><<", strict=True))
+        return dict(zip(self._style.translate("exercises.header").split("|"), "<>><<", strict=True))
 
     def _format_rows(self) -> Iterable[tuple[list[str], bool]]:
         for entry in self.entries.values():
@@ -64,7 +62,7 @@ class Grading(TableReport):
                 entry.label,
                 truncate_text(entry.answer, MAX_ANSWER_WIDTH),
                 self._style.format_number(entry.expected),
-                translate_phrase(self._style, entry.status),
+                self._style.translate(f"exercises.{entry.status}"),
                 " / ".join(entry.mistakes),
             ]
             yield cells, entry.status == "incorrect"
@@ -72,7 +70,7 @@ class Grading(TableReport):
     def _format_remarks(self) -> Iterable[str]:
         if (name := self.first_error) is not None:
             entry = self.entries[name]
-            yield f"{translate_phrase(self._style, 'first error', entry.label)} {entry.feedback}"
+            yield f"{self._style.translate('exercises.first error', entry.label)} {entry.feedback}"
 
 
 def format_feedback(
@@ -84,13 +82,13 @@ def format_feedback(
     style: Style,
 ) -> str:
     """Return the status as a sentence. An incorrect answer also gets its cause and `equation`."""
-    summary = translate_phrase(style, f"{status} feedback", style.format_number(expected))
+    summary = style.translate(f"exercises.{status} feedback", style.format_number(expected))
     if status != "incorrect":
         return summary
-    causes = [MISTAKES[name].feedback[style.lang] for name in mistakes]
+    causes = [style.translate(f"mistakes.{name}") for name in mistakes]
     if len(causes) > 1:
         lines = [
-            f"{summary} {translate_phrase(style, 'alternatives')}",
+            f"{summary} {style.translate('exercises.alternatives')}",
             *(f"- {c}" for c in causes),
         ]
     else:
@@ -98,6 +96,6 @@ def format_feedback(
     lines.append(equation)
     if follow_through_value != expected and math.isfinite(follow_through_value):
         lines.append(
-            translate_phrase(style, "earlier answers", style.format_number(follow_through_value))
+            style.translate("exercises.earlier answers", style.format_number(follow_through_value))
         )
     return "\n".join(lines)

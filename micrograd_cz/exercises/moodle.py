@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from html import escape
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..checking.mistakes import MISTAKES
-from ..checking.trace_replay import TraceReplay, replay_mistakes
+from ..checking.networks.trace_replay import TraceReplay, replay_mistakes
 from ..stepping.documents import Markup, Section
 from ..symbolic.equation import Equation
 from ..symbolic.expressions import Line
@@ -16,7 +15,6 @@ from ..symbolic.style import Style
 from ..utils.formatting import truncate_text
 from . import sheets
 from .exercise import Exercise
-from .phrases import translate_phrase
 from .questions import Question
 from .requirements import DECIMAL_PLACES
 
@@ -50,13 +48,13 @@ def _add_text(parent: Element, tag: str, text: str, **attributes: str) -> Elemen
 
 def _render_question(exercise: Exercise, picture_name: str, formulas: bool) -> str:
     style = sheets.get_style(exercise)
-    task = [translate_phrase(style, "decimals", DECIMAL_PLACES)]
+    task = [style.translate("exercises.decimals", DECIMAL_PLACES)]
     if not exercise.is_exact:
-        task += [" ", translate_phrase(style, "precision", sheets.WORKING_DECIMAL_PLACES)]
+        task += [" ", style.translate("exercises.precision", sheets.WORKING_DECIMAL_PLACES)]
     picture = sheets.build_picture(exercise, f"@@PLUGINFILE@@/{picture_name}")
     sections = [
         sheets.build_givens(exercise, picture),
-        Section(translate_phrase(style, "task"), [task]),
+        Section(style.translate("exercises.task"), [task]),
     ]
     replays = replay_mistakes(exercise.trace)
     for heading, group in sheets.group_questions(exercise):
@@ -80,14 +78,14 @@ def _render_field(
         value = replay.compute_value(question.key)
         if 2 * tolerance < abs(value - question.value) < 1e12:
             answer = next((x for x in causes if abs(x - value) <= 2 * tolerance), value)
-            causes.setdefault(answer, []).append(MISTAKES[name].feedback[style.lang])
+            causes.setdefault(answer, []).append(style.translate(f"mistakes.{name}"))
 
     def render_answer(prefix: str, value: float, feedback: str) -> str:
         text = re.sub(r"[}#~]", r"\\\g<0>", escape(feedback, quote=False))
         return f"{prefix}{_format_decimal(value)}:{_format_decimal(tolerance)}#{text}"
 
-    answers = [render_answer("=", question.value, translate_phrase(style, "correct feedback"))]
-    conjunction = translate_phrase(style, "or")
+    answers = [render_answer("=", question.value, style.translate("exercises.correct feedback"))]
+    conjunction = style.translate("exercises.or")
     answers += [render_answer("%0%", x, conjunction.join(texts)) for x, texts in causes.items()]
     return f"{{{exercise.points[question.name]}:NUMERICAL:{'~'.join(answers)}}}"
 

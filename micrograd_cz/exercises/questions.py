@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ..checking.trace_replay import TraceEquations
+from ..checking.networks.trace_replay import TraceEquations
+from ..locales import LANGUAGES, load_catalog, translate
 from ..stepping.keys import QuantityKey
-from ..stepping.neuron_form import EQUATION_KINDS
-from ..stepping.notations import NotationName
-from ..stepping.quantities import QUANTITY_KINDS
-from ..stepping.trace import BackpropTrace
+from ..stepping.network.neuron_form import EQUATION_KINDS
+from ..stepping.network.notations import NotationName
+from ..stepping.network.quantities import QUANTITY_KINDS
+from ..stepping.network.trace import BackpropTrace
 from ..symbolic.expressions import Expression, Symbol, rewrite
 from ..symbolic.text import to_text
-from .phrases import PHRASES
 
 MAX_EQUATIONS = 20_000
 MAX_LISTED_NAMES = 4
@@ -81,7 +81,7 @@ class Questions:
 
     def _add_qualifiers(self, symbol: str, key: QuantityKey, lang: str) -> str:
         """Return `symbol` with what it leaves open: the sample, the iteration, old or new."""
-        words, qualifiers = PHRASES[lang], []
+        words, qualifiers = load_catalog(lang)["exercises"], []
         sample_number = None if key.kind in _KINDS_WITH_E else self._get_sample_number(key)
         if sample_number and len(self._trace.get_iteration(key.iteration).samples) > 1:
             qualifiers.append(f"{words['sample']} {sample_number}")
@@ -147,7 +147,11 @@ def _list_spellings(trace: BackpropTrace, key: QuantityKey) -> list[str]:
     symbol = trace.get_quantity(key).symbol
     name = _spell_symbol(symbol)
     if _is_updated(key):
-        return [name, f"{name} new", *(f"{words['new']} {name}" for words in PHRASES.values())]
+        return [
+            name,
+            f"{name} new",
+            *(f"{translate(lang, 'exercises.new')} {name}" for lang in LANGUAGES),
+        ]
     spellings = [name, _spell_symbol(rewrite(symbol, _remove_sample_subscript))]
     if key.kind in ("slope", "dE_dxi"):
         potential = trace.symbols.get_potential(key.j)

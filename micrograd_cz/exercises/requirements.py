@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache
 
-from ..checking.trace_replay import replay_mistakes
+from ..checking.networks.trace_replay import replay_mistakes
 from ..network import NeuronGraph
-from ..stepping.iterations import Iteration
 from ..stepping.keys import QuantityKey
-from ..stepping.trace import BackpropTrace
+from ..stepping.network.iterations import Iteration
+from ..stepping.network.trace import BackpropTrace
 from .construction import KINKED_ACTIVATIONS, MIN_KINK_DISTANCE
 
 type VisibleMistakes = set[tuple[str, str]]

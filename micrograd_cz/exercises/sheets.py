@@ -7,12 +7,12 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from ..checking.trace_replay import TraceEquations
+from ..checking.networks.trace_replay import TraceEquations
 from ..drawing.options import Options
 from ..drawing.writers.images import ImageFormat
 from ..stepping.documents import Document, Format, Markup, Section, render_documents
 from ..stepping.keys import QuantityKey
-from ..stepping.trace import BackpropTrace
+from ..stepping.network.trace import BackpropTrace
 from ..stepping.worksheet import FORMATS_BY_SUFFIX, build_sections
 from ..symbolic.equation import Equation
 from ..symbolic.expressions import Line
@@ -21,7 +21,6 @@ from ..symbolic.mathml import to_html
 from ..symbolic.style import Style
 from ..viz import draw
 from .exercise import Exercise, build_error_definition
-from .phrases import translate_phrase
 from .questions import Question
 from .requirements import DECIMAL_PLACES
 
@@ -60,7 +59,7 @@ def get_style(exercise: Exercise) -> Style:
 
 def format_title(exercise: Exercise, title: str | None, number: int) -> str:
     style = get_style(exercise)
-    return translate_phrase(style, "variant", title or exercise.trace.get_title(style), number)
+    return style.translate("exercises.variant", title or exercise.trace.get_title(style), number)
 
 
 def draw_givens(exercise: Exercise, format: ImageFormat) -> bytes:
@@ -79,7 +78,7 @@ def _count_weight_rows(exercise: Exercise) -> int:
 
 def build_picture(exercise: Exercise, location: str) -> Markup:
     height = 6 + 1.6 * min(_count_weight_rows(exercise), MAX_WEIGHT_ROWS)  # in em
-    description = translate_phrase(get_style(exercise), "picture")
+    description = get_style(exercise).translate("exercises.picture")
     size = rf"width=\linewidth,height={height:g}em,keepaspectratio"
     return Markup(
         {
@@ -99,7 +98,7 @@ def build_givens(exercise: Exercise, picture: Markup) -> Section:
         *build_error_definition(trace),
         *trace.get_given_lines(style),
     ]
-    return Section(style.translate("givens"), blocks)
+    return Section(style.translate("steps.givens"), blocks)
 
 
 def build_solution(exercise: Exercise) -> list[Section]:
@@ -130,7 +129,7 @@ def _find_step_number(trace: BackpropTrace, key: QuantityKey) -> int:
 def _build_sheet(exercise: Exercise, title: str, picture: Markup, formulas: bool) -> Document:
     style = get_style(exercise)
     phrase = "exact" if exercise.is_exact else "rounded"
-    task = translate_phrase(style, phrase, DECIMAL_PLACES, WORKING_DECIMAL_PLACES)
+    task = style.translate(f"exercises.{phrase}", DECIMAL_PLACES, WORKING_DECIMAL_PLACES)
 
     def format_question(equation: Equation) -> Line:
         return [(equation if formulas else Equation(equation.left)).to_chain(style, "blank")]
@@ -138,7 +137,7 @@ def _build_sheet(exercise: Exercise, title: str, picture: Markup, formulas: bool
     sections = [
         Section("", [_build_name_field(exercise)]),
         build_givens(exercise, picture),
-        Section(translate_phrase(style, "task"), [[task]]),
+        Section(style.translate("exercises.task"), [[task]]),
         *_build_questions(exercise, format_question, in_columns=not formulas),
     ]
     return Document(title, sections)
@@ -146,18 +145,18 @@ def _build_sheet(exercise: Exercise, title: str, picture: Markup, formulas: bool
 
 def _build_key(exercise: Exercise, title: str, picture: Markup) -> Document:
     style = get_style(exercise)
-    total = translate_phrase(style, "total", sum(exercise.points.values()))
+    total = style.translate("exercises.total", sum(exercise.points.values()))
     answers = _build_questions(
         exercise, lambda equation: [equation.to_chain(style, "result")], True
     )
-    solution = translate_phrase(style, "solution")
+    solution = style.translate("exercises.solution")
     sections = [
         build_givens(exercise, picture),
-        Section(translate_phrase(style, "answers"), [[total]]),
+        Section(style.translate("exercises.answers"), [[total]]),
         *answers,
         *(replace(s, heading=f"{solution}: {s.heading}") for s in build_solution(exercise)),
     ]
-    return Document(translate_phrase(style, "key", title), sections)
+    return Document(style.translate("exercises.key", title), sections)
 
 
 def _build_questions(
@@ -168,7 +167,7 @@ def _build_questions(
         lines: list[Line] = [
             [
                 *format_question(equation),
-                " " + translate_phrase(style, "point count", exercise.points[question.name]),
+                " " + style.translate("exercises.point count", exercise.points[question.name]),
             ]
             for question, equation in group
         ]
@@ -194,7 +193,7 @@ def _arrange_in_columns(lines: Sequence[Line], style: Style) -> Markup:
 
 def _build_name_field(exercise: Exercise) -> Markup:
     style, total = get_style(exercise), sum(exercise.points.values())
-    name, points = translate_phrase(style, "name"), translate_phrase(style, "points")
+    name, points = style.translate("exercises.name"), style.translate("exercises.points")
 
     def join_fields(make_line: Callable[[int], str], gap: str) -> str:
         return f"{name}: {make_line(18)}{gap}{points}: {make_line(3)} / {total}"

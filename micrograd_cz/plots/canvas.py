@@ -17,36 +17,6 @@ SERIES_COLORS: list[Color] = ["value", "gradient", "positive", "negative", "acce
 MARKERS = "os^DvP*Xph"
 LINE_STYLES = ["-", "--", "-.", ":"]
 
-_CZECH = {
-    "activation y": "aktivace y",
-    "bias w₀": "bias w₀",
-    "central": "centrální",
-    "class": "třída",
-    "contours of the error E": "vrstevnice chyby E",
-    "epoch": "epocha",
-    "error E": "chyba E",
-    "error of the derivative": "chyba derivace",
-    "full batch": "celá dávka",
-    "gradient δ = ∂E/∂ξ": "gradient δ = ∂E/∂ξ",
-    "inner potential ξ": "vnitřní potenciál ξ",
-    "layer": "vrstva",
-    "minibatch": "minidávka",
-    "minimum": "minimum",
-    "model y": "model y",
-    "one-sided": "jednostranná",
-    "online": "online",
-    "root mean square": "kvadratický průměr",
-    "rounding error on the left, truncation error on the right": (
-        "vlevo zaokrouhlovací chyba, vpravo chyba metody"
-    ),
-    "run": "běh",
-    "step h": "krok h",
-    "targets d": "požadované výstupy d",
-    "training": "trénování",
-    "validation": "validace",
-    "weight w₁": "váha w₁",
-}
-
 
 class Canvas:
     """The validated options of a plot. No figure exists before `open_axes`."""
@@ -57,7 +27,7 @@ class Canvas:
         self._ax = ax
 
     def translate(self, text: str) -> str:
-        return _CZECH[text] if self.style.lang == "cs" else text
+        return self.style.translate(f"plots.{text}")
 
     def get_series_color(self, index: int) -> str:
         return self.colors[SERIES_COLORS[index % len(SERIES_COLORS)]]

@@ -34,7 +34,7 @@ def select_excerpt(indices: range) -> Sequence[int | None]:
 
 
 def format_omission(indices: range, style: Style) -> str:
-    return style.translate("omitted", len(indices) - 2 * EXCERPT_STEP_COUNT)
+    return style.translate("steps.omitted", len(indices) - 2 * EXCERPT_STEP_COUNT)
 
 
 class Cursor[S: Step, Target](Printable, ABC):
@@ -98,14 +98,14 @@ class Cursor[S: Step, Target](Printable, ABC):
     def step(self) -> S | BoundaryMessage:
         """Take the next step, and return it."""
         if self.position == len(self):
-            return BoundaryMessage(self.style.translate("at end"))
+            return BoundaryMessage(self.style.translate("steps.at end"))
         self.position += 1
         return self._get_step(self.position - 1)
 
     def back(self) -> S | BoundaryMessage:
         """Undo the latest step, and return it."""
         if self.position == 0:
-            return BoundaryMessage(self.style.translate("at start"))
+            return BoundaryMessage(self.style.translate("steps.at start"))
         self.position -= 1
         return self._get_step(self.position)
 
@@ -113,7 +113,7 @@ class Cursor[S: Step, Target](Printable, ABC):
         """Advance to the end, or until `until` is complete, and return the steps taken."""
         start = self.position
         self.position = max(start, len(self) if until is None else self._find_position(until))
-        progress = self.style.translate("progress", start, len(self))
+        progress = self.style.translate("steps.progress", start, len(self))
         return StepRange(self._get_step, range(start, self.position), progress)
 
     def reset(self) -> None:

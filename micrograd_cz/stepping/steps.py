@@ -57,10 +57,10 @@ class Step(Printable, ABC):
         return [result.key for equation in self.equations for result in equation.results]
 
     def get_section_heading(self, style: Style) -> str:
-        return style.translate(self.phase)
+        return style.translate(f"steps.{self.phase}")
 
     def get_heading(self, style: Style) -> str:
-        return style.translate("step", self.number, self._step_count)
+        return style.translate("steps.step", self.number, self._step_count)
 
     def get_formulas(self, style: Style, form: Form = "full") -> list[Line]:
         """Return the equations as lines; see `Equation.to_chain` for `form`."""
@@ -68,7 +68,7 @@ class Step(Printable, ABC):
 
     def get_general_formulas(self, style: Style) -> list[Line]:
         general = self.general
-        return [] if general is None else [[f"{style.translate('in general')}: ", general]]
+        return [] if general is None else [[f"{style.translate('steps.in general')}: ", general]]
 
     def get_lines(self, style: Style) -> list[Line]:
         """Return the step as it is printed."""

@@ -93,10 +93,10 @@ def build_document(
         return Document("", sections)
     sections[:0] = (
         Section("", cursor.get_settings(style)),
-        Section(style.translate("givens"), givens),
+        Section(style.translate("steps.givens"), givens),
     )
     if summary := cursor.get_summary(style, blank):
-        sections.append(Section(style.translate("error change"), summary))
+        sections.append(Section(style.translate("steps.error change"), summary))
     return Document(cursor.get_title(style), sections)
 
 
@@ -121,7 +121,7 @@ def format_givens(quantities: Sequence[Quantity | Matrix], style: Style) -> list
     """Return "a = 1, b = 2", for example."""
     line: list[str | Expression] = []
     for quantity in quantities:
-        line += [style.translate("separator"), Equation(quantity).to_given(style)]
+        line += [style.translate("steps.separator"), Equation(quantity).to_given(style)]
     return line[1:]
 
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import Self
 lazy from fractions import Fraction
 
+from ..locales import LANGUAGES, translate
 from ..utils.formatting import find_simple_fraction, format_number
 from ..utils.validation import validate_boolean, validate_choice, validate_integer
-from .locales import LANGUAGES
 from .noise import RoundingNoise
 
 MAX_DIGITS = 17  # enough to identify any float
@@ -38,7 +38,7 @@ class Style:
         return replace(self, **{name: x for name, x in options.items() if x is not None})  # type: ignore[arg-type]
 
     def translate(self, key: str, *arguments: object) -> str:
-        return LANGUAGES[self.lang][key].format(*arguments)
+        return translate(self.lang, key, *arguments)
 
     def find_fraction(self, x: float) -> Fraction | None:
         """Return the fraction that `x` is printed as, if any."""
@@ -50,7 +50,7 @@ class Style:
         if (fraction := self.find_fraction(x)) is not None:
             return str(fraction).replace("-", "−")
         text = _format_decimal(x, digits or self.digits)
-        return text.replace(".", LANGUAGES[self.lang]["decimal mark"])
+        return text.replace(".", self.translate("steps.decimal mark"))
 
     def round_number(self, x: float, digits: int | None = None) -> float:
         """Return the value that `format_number` prints."""

@@ -244,7 +244,7 @@ class _Typesetter:
         boxes: list[Box] = []
         for argument in elide(arguments, self._style.max_terms):
             if boxes:
-                mark = self._style.translate("separator").strip()
+                mark = self._style.translate("steps.separator").strip()
                 boxes += [Token("sign", mark), Token("separator", " ", Penalty.SUM)]
             boxes += [_ELLIPSIS] if argument is None else self.visit(argument)[0]
         if self._is_stacked and name == SQUARE_ROOT:

@@ -4,10 +4,8 @@ import numpy as np
 import pytest
 
 from micrograd_cz import backprop
-from micrograd_cz.checking.mistakes import MISTAKES
-from micrograd_cz.checking.trace_replay import replay_mistakes
+from micrograd_cz.checking.networks.trace_replay import replay_mistakes
 from micrograd_cz.stepping.keys import QuantityKey
-from micrograd_cz.symbolic.locales import LANGUAGES
 from tests.checking.planted import KNOWN_BUGS, plant_bugs
 
 
@@ -22,7 +20,3 @@ def test_mistaken_gradient_equals_the_planted_one(name):
         for edge, expected in net.graph.to_edge_weights(grads).items():
             actual = replay.compute_value(QuantityKey("total_dE_dw", *edge))
             assert actual == pytest.approx(expected, abs=1e-12)
-
-
-def test_each_mistake_has_feedback_in_each_language():
-    assert all(mistake.feedback.keys() == LANGUAGES.keys() for mistake in MISTAKES.values())

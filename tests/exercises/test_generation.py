@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from micrograd_cz import MLP, DAGNetwork, backprop, generate_exercises
-from micrograd_cz.checking.trace_replay import replay_mistakes
+from micrograd_cz.checking.networks.trace_replay import replay_mistakes
 
 RELU = {"activation": "relu", "output": "identity"}
 SKIP_EDGES = [(3, 0), (3, 1), (3, 2), (4, 3), (4, 2), (5, 0), (5, 1), (5, 3), (5, 4)]

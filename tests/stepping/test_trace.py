@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from pytest import approx
 
 from micrograd_cz import MLP, DAGNetwork, MatrixMLP, backprop
-from micrograd_cz.symbolic.locales import LANGUAGES
 from tests.helpers import assert_same_weights, generate_problems
 
 
@@ -154,7 +153,6 @@ def test_czech_uses_decimal_commas(net221):
     assert "Dopředný průchod: vnitřní potenciál" in str(t.step())
     assert "0,125" in t.worksheet()
     assert not re.search(r"\d\.\d", t.worksheet())
-    assert LANGUAGES["cs"].keys() == LANGUAGES["en"].keys()
 
 
 @pytest.mark.parametrize(

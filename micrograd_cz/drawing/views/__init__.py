@@ -5,8 +5,8 @@ from typing import get_args
 from ...engine import Value
 from ...network import Network
 from ...nn import Layer, Neuron
-from ...stepping.stepper import Stepper
-from ...stepping.trace import BackpropTrace
+from ...stepping.graph.stepper import Stepper
+from ...stepping.network.trace import BackpropTrace
 from ...utils.formatting import truncate_text
 from ...utils.validation import validate_boolean, validate_choice
 from ..figure import MIN_TEXT_PIXELS, SLIDE_SIZE, TARGET_TEXT_PIXELS, Figure

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ....engine import Value
-from ....stepping.stepper import Stepper
+from ....stepping.graph.stepper import Stepper
 from ...figure import View
 from ...options import Options
 from ..dispatch import build_views, reject_options

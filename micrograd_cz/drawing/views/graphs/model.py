@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ....engine import Value, toposort
-from ....stepping.graph_numbers import GraphNumbers
-from ....stepping.graph_steps import EdgeStep
-from ....stepping.names import NodeNames
-from ....stepping.stepper import Stepper
+from ....stepping.graph.names import NodeNames
+from ....stepping.graph.numbers import GraphNumbers
+from ....stepping.graph.stepper import Stepper
+from ....stepping.graph.steps import EdgeStep
 from ....symbolic.expressions import Expression, make_derivative
 from ....utils.validation import validate_integer
 from ...geometry import Layout, Size

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ....network import Network
 from ....nn import Layer, Neuron
-from ....stepping.trace import BackpropTrace
+from ....stepping.network.trace import BackpropTrace
 from ...figure import View
 from ...options import Options
 from ..dispatch import build_views, reject_options

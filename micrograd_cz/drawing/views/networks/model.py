@@ -6,8 +6,8 @@ from functools import cached_property
 
 from ....network import BIAS, EdgeWeights, Network, NeuronGraph
 from ....nn import Layer, Neuron
-from ....stepping.notations import Symbols
-from ....stepping.trace import BackpropTrace
+from ....stepping.network.notations import Symbols
+from ....stepping.network.trace import BackpropTrace
 from ....symbolic.boxes import Penalty
 from ....symbolic.expressions import Call, Expression, Symbol, rewrite
 from ...options import Options

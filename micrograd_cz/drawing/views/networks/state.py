@@ -158,7 +158,7 @@ class StepState:
         if not numbers or len(self.samples) > MAX_LISTED_SAMPLES:
             return model.make_range_field(name, numbers, color, is_given=is_given)
         texts = [model.make_field(name, x, color, is_given=is_given).text for x in values]
-        return NodeField(name, model.style.translate("separator").join(texts), color)
+        return NodeField(name, model.style.translate("steps.separator").join(texts), color)
 
     def get_weight(self, j: int, i: int) -> float:
         trace = self._model.trace

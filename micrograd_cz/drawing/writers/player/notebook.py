@@ -5,12 +5,12 @@ from functools import cached_property
 from html import escape
 from pathlib import Path
 
+from ....locales import load_catalog
 from ....utils.files import PathLike, write_atomic
 from ....utils.validation import validate_choice
 from ..deck import Deck
 from ..frame import Frame
 from ..images import compute_notebook_size, render_preview
-from .labels import LABELS
 from .page import render_page
 
 # The iframe isolates the player's keys and style from the notebook and from other players. theme.js
@@ -39,7 +39,7 @@ class Player:
 
     def __init__(self, deck: Deck) -> None:
         self.html = render_page(deck)
-        self._title, self._labels = deck.title, LABELS[deck.style.lang]
+        self._title, self._labels = deck.title, load_catalog(deck.style.lang)["player"]
         self._first_frame = Frame.from_figure(deck.figure, deck.slides[0].position, None)
 
     def save(self, path: PathLike) -> None:

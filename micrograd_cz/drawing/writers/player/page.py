@@ -6,12 +6,12 @@ from html import escape
 from importlib.resources import files
 from string import Template
 
+from ....locales import load_catalog
 from ....symbolic.mathml import to_html
 from ...elements import Shape, Text
 from ...geometry import Size
 from ...theme import CSS_FONT_FAMILY, FONT_SIZE, THEMES
 from ..deck import Deck, Slide
-from .labels import LABELS
 from .svg import render_element
 from .timeline import StringTable, Timeline
 
@@ -34,7 +34,7 @@ _MAX_FRAME_MILLISECONDS = 2**31 - 1  # a longer timer fires immediately
 
 
 def render_page(deck: Deck) -> str:
-    labels, figure = LABELS[deck.style.lang], deck.figure
+    labels, figure = load_catalog(deck.style.lang)["player"], deck.figure
     phases = {slide.phase for slide in deck.slides}
     phase_buttons = [
         f'<button type="button" data-phase="{phase}">{labels[phase]}</button>'
@@ -104,7 +104,7 @@ def _encode_data(deck: Deck) -> str:
         "frames": frames,
         "tags": timeline.tags.to_list(),
         "fragments": fragments.to_list(),
-        "labels": LABELS[deck.style.lang],
+        "labels": load_catalog(deck.style.lang)["player"],
         "fontSize": FONT_SIZE,
         "frameMilliseconds": min(round(1000 * deck.seconds), _MAX_FRAME_MILLISECONDS),
         "isPracticing": deck.starts_in_practice_mode,

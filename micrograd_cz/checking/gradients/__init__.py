@@ -1,0 +1,1 @@
+"""`gradcheck`: the comparison of a gradient with finite differences."""

@@ -1,0 +1,201 @@
+"""The equations of backpropagation, as records whose fields a mistake can replace.
+
+An operand is an array with a column for each sample (`array_replay.py`), an expression of a trace's
+quantities (`trace_replay.py`), or a symbol (`to_general_form`). So one changed record computes a
+wrong gradient, computes a wrong answer, and prints the wrong equation.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import singledispatch
+from typing import Any, Self
+
+lazy import numpy as np
+
+from ...ops import Op
+from ...primitives import ARRAYS
+from ...symbolic.expressions import Expression, Number, Summation, Symbol, make_derivative, make_sum
+from ...symbolic.namespace import EXPRESSIONS, make_call
+
+type Operand = Any  # an array or an Expression; under a sum, also a list with one for each term
+
+ALL_TERMS, FIRST_TERM, LAST_TERM = slice(None), slice(1), slice(-1, None)
+
+_E_K, _XI_J, _Y_J, _Y_R = Symbol("E", "k"), Symbol("ξ", "j"), Symbol("y", "j"), Symbol("y", "r")
+_DE_DXI_J, _DE_DY_J, _DE_DY_R = (make_derivative(_E_K, x) for x in (_XI_J, _Y_J, _Y_R))
+
+
+@dataclass(frozen=True)
+class Record(ABC):
+    @abstractmethod
+    def compute_value(self) -> Operand:
+        """Return the right side."""
+
+    @abstractmethod
+    def to_general_form(self) -> tuple[Expression, Self]:
+        """Return the left side and this record in the course's symbols, for any j and k."""
+
+    def describe_terms(self) -> str:
+        """Return a suffix of the equation that says which terms of its sum remain."""
+        return ""
+
+
+@dataclass(frozen=True)
+class LossTerm(Record):
+    """E_k, or with `is_gradient` its derivative at an output. A custom loss has no `term`."""
+
+    value: Operand
+    term: Op | None
+    is_gradient: bool = True
+
+    def compute_value(self) -> Operand:
+        return self.value
+
+    def to_general_form(self) -> tuple[Expression, Self]:
+        y, d = _Y_J, Symbol("d", "j")
+        if self.term is None:
+            return _DE_DY_J, replace(self, value=make_call("loss′", None, y, d))
+        return _DE_DY_J, replace(self, value=self.term.derivative(EXPRESSIONS, None, y, d)[0])
+
+
+@dataclass(frozen=True)
+class ActivationDerivative(Record):
+    """σ′(ξ_j), where y_j = σ(ξ_j)."""
+
+    op: Op
+    xi: Operand
+    y: Operand
+    is_output: bool
+
+    def compute_value(self) -> Operand:
+        op = self.op
+        if not isinstance(self.xi, Expression):
+            return op.derivative(ARRAYS, self.y, self.xi)[0]
+        if op.is_builtin:
+            return op.derivative(EXPRESSIONS, self.y, self.xi)[0]
+        return make_call("σ′", lambda x: op.compute_partials(op.forward(x), [x])[0], self.xi)
+
+    def apply_activation(self, x: Operand) -> Operand:
+        op = self.op
+        return make_call("σ", op.forward, x) if isinstance(x, Expression) else op.kernel(x)
+
+    def to_general_form(self) -> tuple[Expression, Self]:
+        return make_call("σ′", None, _XI_J), replace(self, xi=_XI_J, y=_Y_J)
+
+
+@dataclass(frozen=True)
+class SoftmaxGradient(Record):
+    """∂E_k/∂ξ_j = y_j · (∂E_k/∂y_j − `weighted_mean`), which is Σ_r ∂E_k/∂y_r · y_r."""
+
+    y: Operand
+    dE_dy: Operand
+    weighted_mean: Operand
+
+    def compute_value(self) -> Operand:
+        return self.y * (self.dE_dy - self.weighted_mean)
+
+    def to_general_form(self) -> tuple[Expression, Self]:
+        mean = Summation((_DE_DY_R * _Y_R,), "r")
+        return _DE_DXI_J, replace(self, y=_Y_J, dE_dy=_DE_DY_J, weighted_mean=mean)
+
+
+@dataclass(frozen=True)
+class HiddenGradient(Record):
+    """∂E_k/∂y_j = Σ_r w_rj · δ_r over the successors r, where δ_r = ∂E_k/∂y_r · σ′(ξ_r)."""
+
+    weights: Operand
+    deltas: Operand
+    dE_dy: Operand  # of the successors
+    untransposed_weights: Operand | None  # w_jr, if the matrix is square
+    new_weights: Operand | None  # w_rj after the update, if there is one
+    has_several_terms: bool
+    terms: slice = ALL_TERMS
+
+    def compute_value(self) -> Operand:
+        return sum_products(self.weights, self.deltas, self.terms, "r")
+
+    def to_general_form(self) -> tuple[Expression, Self]:
+        return _DE_DY_J, replace(
+            self,
+            weights=Symbol("w", "rj"),
+            deltas=_DE_DY_R * make_call("σ′", None, Symbol("ξ", "r")),
+            dE_dy=_DE_DY_R,
+            untransposed_weights=Symbol("w", "jr"),
+            new_weights=Symbol("w", "rj", "new"),
+        )
+
+    def describe_terms(self) -> str:
+        return _describe_terms(self.terms, "successor r")
+
+
+@dataclass(frozen=True)
+class WeightGradient(Record):
+    """∂E_k/∂w_ji = δ_j · y_i, where y_i is 1 for a bias."""
+
+    value: Operand
+    is_bias: bool
+
+    def compute_value(self) -> Operand:
+        return self.value
+
+    def to_general_form(self) -> tuple[Expression, Self]:
+        value = _DE_DXI_J if self.is_bias else _DE_DXI_J * Symbol("y", "i")
+        return make_derivative(_E_K, _get_weight_symbol(self.is_bias)), replace(self, value=value)
+
+
+@dataclass(frozen=True)
+class SampleSum(Record):
+    """Σ_k a_k · b_k over the samples, divided by their count if `is_mean`."""
+
+    a: Operand
+    b: Operand
+    sample_count: Operand
+    is_mean: bool
+    is_bias: bool
+    terms: slice = ALL_TERMS
+
+    def compute_value(self) -> Operand:
+        total = sum_products(self.a, self.b, self.terms, "k")
+        return total / self.sample_count if self.is_mean else total
+
+    def to_general_form(self) -> tuple[Expression, Self]:
+        w = _get_weight_symbol(self.is_bias)
+        general_sum = replace(self, a=make_derivative(_E_K, w), b=1, sample_count=Symbol("p"))
+        return make_derivative(Symbol("E"), w), general_sum
+
+    def describe_terms(self) -> str:
+        return _describe_terms(self.terms, "sample k")
+
+
+def _get_weight_symbol(is_bias: bool) -> Symbol:
+    return Symbol("w", "j0" if is_bias else "ji")
+
+
+def _describe_terms(terms: slice, index_name: str) -> str:
+    position = "last" if terms == LAST_TERM else "first"
+    return "" if terms == ALL_TERMS else f", for the {position} {index_name} only"
+
+
+@singledispatch
+def sum_products(a: Operand, b: Operand, terms: slice, index_name: str) -> Operand:
+    """Return Σ a · b over the index `index_name`, restricted to `terms`."""
+    return np.dot(a[:, terms], b[terms])
+
+
+@sum_products.register(list)
+def _sum_listed_products(a: Operand, b: Operand, terms: slice, index_name: str) -> Expression:
+    return make_sum(x * y for x, y in zip(a[terms], b[terms], strict=True))
+
+
+@sum_products.register(Expression)
+def _sum_general_product(a: Operand, b: Operand, terms: slice, index_name: str) -> Expression:
+    term: Expression = a * b
+    return Summation((term,), index_name) if terms == ALL_TERMS else term
+
+
+def negate_operand(operand: Operand) -> Operand:
+    return [-term for term in operand] if isinstance(operand, list) else -operand
+
+
+def make_zero(operand: Operand) -> Operand:
+    return Number(0) if isinstance(operand, Expression) else np.zeros_like(operand)

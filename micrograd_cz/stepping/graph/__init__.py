@@ -1,0 +1,1 @@
+"""`Stepper`: the chain rule over a graph of Values."""

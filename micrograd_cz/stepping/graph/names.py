@@ -1,0 +1,116 @@
+"""The symbols of the nodes of a graph, and their formulas."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import count
+
+from ...engine import Value
+from ...ops import LOSS_TERMS
+from ...symbolic.expressions import Expression, Number, Operand, Symbol, make_chain
+from ...symbolic.labels import parse_label
+from ...symbolic.namespace import ExpressionNamespace
+from ...symbolic.text import to_text
+from ...utils.formatting import SUBSCRIPTS
+from ..formulas import build_formula, build_rules
+
+type OperandGetter = Callable[[Value], Expression]
+
+
+class NodeNames:
+    """A node's label; otherwise u₁, u₂, … for a computed node, and v₁, v₂, … for a leaf.
+
+    `nodes` lists the graph with its root last. A label that is used again gets ⁽²⁾, ⁽³⁾, …
+
+    >>> from micrograd_cz.engine import toposort
+    >>> root = (2 * Value(1, label="x")).tanh()
+    >>> to_text(NodeNames(toposort(root)).get_definition(root))
+    'y = tanh(u₁)'
+    """
+
+    def __init__(self, nodes: Sequence[Value]) -> None:
+        self._nodes, self._root = nodes, nodes[-1]
+        # Only numbers are stored, since a large graph is seldom printed in full.
+        self._labels = {node: str(node.label) for node in nodes if node.label}
+        unlabeled_nodes = [node for node in nodes if not node.label and not node.is_constant]
+        self._numbers = dict(zip([node for node in unlabeled_nodes if node.op], count(1)))
+        self._numbers.update(zip([node for node in unlabeled_nodes if not node.op], count(1)))
+        use_counts: Counter[str] = Counter()
+        for node, label in self._labels.items():
+            use_counts[label] = self._numbers[node] = use_counts[label] + 1
+        used_letters = {label.rstrip(SUBSCRIPTS) for label in use_counts}
+        self._root_letter, self._interior_letter, self._leaf_letter = (
+            next((letter for letter in letters if letter not in used_letters), letters[0] + "′")
+            for letters in ("yLEf", "ustq", "vpcr")
+        )
+
+    def __getitem__(self, node: Value) -> Expression:
+        if node in self._labels:
+            return _number_symbol(parse_label(self._labels[node]), self._numbers[node])
+        if node is self._root:
+            return Symbol(self._root_letter)
+        letter = self._interior_letter if node.op else self._leaf_letter
+        return Symbol(letter, str(self._numbers[node]))
+
+    def get_text(self, node: Value) -> str:
+        return to_text(self.get_operand(node))
+
+    def is_literal(self, node: Value) -> bool:
+        """Return whether `node` is printed as its number, like the 2 in 2 · x."""
+        return node.is_constant and node not in self._labels and node is not self._root
+
+    def get_operand(self, node: Value) -> Expression:
+        return Number(node.data) if self.is_literal(node) else self[node]
+
+    def get_formula(self, node: Value, get_operand: OperandGetter | None = None) -> Expression:
+        """Return a computed node in terms of its inputs, each written as `get_operand` says."""
+        assert node.op is not None
+        return build_formula(node.op, self._get_operands(node, get_operand or self.get_operand))
+
+    def get_definition(self, node: Value) -> Expression:
+        """Return u = a · b, or only the symbol of a leaf."""
+        return make_chain(self[node], self.get_formula(node)) if node.op else self.get_operand(node)
+
+    def get_rules(self, node: Value, get_operand: OperandGetter) -> Sequence[Expression | None]:
+        """Return ∂node/∂input for each input, or None for a user's operation."""
+        assert node.op is not None
+        outputs = self._softmax_outputs.get(node.inputs, {}) if node.op.name == "softmax" else {}
+        xp = _NamedSoftmax({j: get_operand(output) for j, output in outputs.items()})
+        return build_rules(node.op, get_operand(node), self._get_operands(node, get_operand), xp)
+
+    def _get_operands(self, node: Value, get_operand: OperandGetter) -> list[Operand]:
+        operands: list[Operand] = [*map(get_operand, node.inputs)]
+        if node.op is not None and node.op.name in LOSS_TERMS:
+            # A plain 0 or 1 is folded, so that a one-hot target leaves only −ln(y).
+            for slot in range(len(operands) // 2, len(operands)):
+                if self.is_literal(target := node.inputs[slot]):
+                    operands[slot] = target.data
+        return operands
+
+    @cached_property
+    def _softmax_outputs(self) -> dict[tuple[Value, ...], dict[int, Value]]:
+        """The softmax nodes of the graph, by their logits and the index of their output."""
+        outputs: dict[tuple[Value, ...], dict[int, Value]] = {}
+        for node in self._nodes:
+            if node.op and node.op.name == "softmax" and node.op.parameter is not None:
+                outputs.setdefault(node.inputs, {})[int(node.op.parameter)] = node
+        return outputs
+
+
+class _NamedSoftmax(ExpressionNamespace):
+    """Writes an output of softmax by its name where it has one, as in the textbook's −y₁ · y₂."""
+
+    def __init__(self, outputs: Mapping[int, Expression]) -> None:
+        self._outputs = outputs
+
+    def softmax(self, xs: Sequence[Operand]) -> list[Expression]:
+        return [self._outputs.get(j, formula) for j, formula in enumerate(super().softmax(xs))]
+
+
+def _number_symbol(symbol: Expression, use_number: int) -> Expression:
+    if use_number == 1:
+        return symbol
+    if not isinstance(symbol, Symbol):
+        symbol = Symbol(f"({to_text(symbol)})")
+    return replace(symbol, superscript=f"{symbol.superscript}({use_number})")

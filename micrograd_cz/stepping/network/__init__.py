@@ -1,0 +1,1 @@
+"""`backprop`: the course's algorithm over the neurons of a network."""

@@ -1,0 +1,173 @@
+"""The symbols of the course and of two textbooks. A new notation is one more entry."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, Self
+
+from ...network.graph import BIAS, NeuronGraph, Role
+from ...ops import Op
+from ...symbolic.expressions import Chain, Expression, Line, Number, Symbol, make_chain
+from ...symbolic.labels import parse_label
+from ...symbolic.style import Style
+from ...utils.formatting import format_indices
+from ...utils.validation import validate_choice
+
+type NotationName = Literal["course", "bishop", "aima"]
+type Index = int | str  # a neuron, or a letter that stands for a hidden one
+
+
+@dataclass(frozen=True)
+class Notation:
+    potential: str
+    outputs: Mapping[Role, str]  # of a neuron, by its role
+    target: str
+    hidden_activation: str
+    output_activation: str
+    learning_rate: str
+    numbers_within_layers: bool = False  # in a layered network; superscripts name the layer
+    source_first: bool = False  # the weight from i to j is w_ij
+
+
+_ROLES: tuple[Role, ...] = ("input", "hidden", "output")
+NOTATIONS: dict[NotationName, Notation] = {
+    "course": Notation("ξ", dict(zip(_ROLES, "yyy")), "d", "σ", "σ", "ε"),
+    "bishop": Notation(
+        "a", dict(zip(_ROLES, "xzy")), "t", "h", "σ", "η", numbers_within_layers=True
+    ),
+    "aima": Notation("in", dict(zip(_ROLES, "aaa")), "y", "g", "g", "α", source_first=True),
+}
+
+
+class Symbols:
+    """The symbols of one network in one notation.
+
+    >>> from micrograd_cz import MLP
+    >>> Symbols(MLP(2, [2, 1]).graph, "bishop").get_weight(5, 3)
+    Symbol(name='w', subscript='11', superscript='(2)', is_compound=False)
+    """
+
+    def __init__(self, graph: NeuronGraph, notation: NotationName) -> None:
+        self.graph = graph
+        self.notation = NOTATIONS[validate_choice("notation", notation, NOTATIONS)]
+        self.learning_rate = Symbol(self.notation.learning_rate)
+        self._has_layer_indices = self.notation.numbers_within_layers and graph.is_layered
+        self._letters: Mapping[int, str] = {}
+
+    def with_letters(self, letters: Mapping[int, str]) -> Self:
+        """Return a copy that writes the given neurons' indices as letters."""
+        symbols = copy(self)
+        symbols._letters = {**self._letters, **letters, BIAS: "0"}
+        return symbols
+
+    def with_layer_indices(self) -> Self:
+        """Return a copy that numbers the neurons within their layers, as rows of a matrix."""
+        symbols = copy(self)
+        symbols._has_layer_indices = True
+        return symbols
+
+    def get_index(self, j: Index) -> Index:
+        if isinstance(j, str):
+            return j
+        if j in self._letters:
+            return self._letters[j]
+        return self.graph.get_index_in_layer(j) if self._has_layer_indices else j
+
+    def _get_superscript(self, j: Index) -> str:
+        if not self._has_layer_indices:
+            return ""
+        return f"({'l' if isinstance(j, str) else self.graph.get_depth(j)})"
+
+    def _get_role(self, j: Index) -> Role:
+        return "hidden" if isinstance(j, str) else self.graph.get_role(j)
+
+    def _format_subscript(self, j: Index, sample_number: Index | None) -> str:
+        indices = [] if sample_number is None else [sample_number]
+        return format_indices(*indices, self.get_index(j))
+
+    def get_potential(self, j: Index, sample_number: Index | None = None) -> Symbol:
+        subscript = self._format_subscript(j, sample_number)
+        return Symbol(self.notation.potential, subscript, self._get_superscript(j))
+
+    def get_output(self, j: Index, sample_number: Index | None = None) -> Symbol:
+        role = self._get_role(j)
+        is_deep = len(self.graph.layers) > 3
+        has_superscript = not self.notation.numbers_within_layers or (role == "hidden" and is_deep)
+        superscript = self._get_superscript(j) if has_superscript else ""
+        return Symbol(
+            self.notation.outputs[role], self._format_subscript(j, sample_number), superscript
+        )
+
+    def get_weight(self, j: Index, i: Index, letter: str = "w") -> Symbol:
+        """Return w_ji, or with `letter` another quantity that belongs to that weight."""
+        indices = self.get_index(j), self.get_index(i)
+        subscript = format_indices(*(indices[::-1] if self.notation.source_first else indices))
+        return Symbol(letter, subscript, self._get_superscript(j))
+
+    def get_target(self, j: Index, sample_number: Index | None = None) -> Symbol:
+        return Symbol(self.notation.target, self._format_subscript(j, sample_number))
+
+    def get_activation(self, j: Index) -> Symbol:
+        """Return its letter, with the layer or the neuron if the letter names several functions."""
+        if self._is_softmax(j):
+            return Symbol("softmax")
+        letter = self._get_activation_letter(j)
+        if len(self._ops_by_letter.get(letter, ())) <= 1:
+            return Symbol(letter)
+        if isinstance(j, int) and self.graph.is_layered:
+            return Symbol(letter, superscript=f"({self.graph.get_depth(j)})")
+        return Symbol(letter, str(self.get_index(j)))
+
+    def get_activation_derivative(self, j: Index) -> Symbol:
+        symbol = self.get_activation(j)
+        return replace(symbol, name=f"{symbol.name}′")
+
+    def _is_softmax(self, j: Index) -> bool:
+        return self.graph.softmax and self._get_role(j) == "output"
+
+    def _get_activation_letter(self, j: Index) -> str:
+        is_output = self._get_role(j) == "output"
+        return self.notation.output_activation if is_output else self.notation.hidden_activation
+
+    @cached_property
+    def _ops_by_letter(self) -> dict[str, set[tuple[str, float | None]]]:
+        ops: dict[str, set[tuple[str, float | None]]] = {}
+        for j in self.graph.order:
+            if not self._is_softmax(j):
+                op = self.graph.get_activation(j)
+                ops.setdefault(self._get_activation_letter(j), set()).add((op.name, op.parameter))
+        return ops
+
+    def describe_activation(self, j: int, style: Style) -> Line:
+        """Return "sigmoid (λ = 2)", for example."""
+        return (
+            ["softmax"]
+            if self._is_softmax(j)
+            else _describe_op(self.graph.get_activation(j), style)
+        )
+
+    def describe_activations(self, style: Style) -> Line:
+        """Return "σ₃ = σ₄ = tanh, σ₅ = sigmoid", for example."""
+        groups: dict[tuple[str | Expression, ...], list[Symbol]] = {}
+        for symbol, j in {self.get_activation(j): j for j in self.graph.order}.items():
+            if not self._is_softmax(j):
+                groups.setdefault(tuple(self.describe_activation(j, style)), []).append(symbol)
+        lines: list[Line] = [
+            [Chain(tuple(symbols), ("=",) * (len(symbols) - 1)), " = ", *description]
+            for description, symbols in groups.items()
+        ]
+        if self.graph.softmax:
+            lines.append([style.translate("steps.softmax output")])
+        return [*(style.translate("steps.separator"), *line) for line in lines][1:]
+
+
+def _describe_op(op: Op, style: Style) -> Line:
+    if not op.is_builtin:
+        return [parse_label(op.name)]
+    name = style.translate(f"steps.{op.name}") if op.name in ("sigmoid", "identity") else op.name
+    if op.steepness != 1:
+        return [f"{name} (", make_chain(Symbol("λ"), Number(op.steepness, digits=12)), ")"]
+    if op.parameter is not None and op.name != "sigmoid":
+        return [f"{name} (", Number(op.parameter, digits=12), ")"]
+    return [name]

@@ -1,0 +1,97 @@
+"""One equation of a trace."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+lazy import numpy as np
+
+from ...primitives import Array
+from ...symbolic.equation import Equation, Form
+from ...symbolic.expressions import Expression, Line, Matrix
+from ...symbolic.style import Style
+from ..keys import QuantityKey
+from ..steps import Phase, Step
+from .neuron_form import EQUATION_KINDS, SectionName, build_general_formula
+
+if TYPE_CHECKING:
+    from .trace import BackpropTrace
+
+PHASES: dict[SectionName, Phase] = {
+    "forward": "forward",
+    "backward": "backward",
+    "gradients": "gradient",
+    "totals": "gradient",
+    "update": "update",
+}
+
+
+class EquationStep(Step):
+    """`result` is the computed number, or in matrix form an array."""
+
+    def __init__(self, trace: BackpropTrace, number: int) -> None:
+        super().__init__(number, len(trace), trace.style, trace.shows_general)
+        self._trace = trace
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, EquationStep):
+            return NotImplemented
+        return self._trace is other._trace and self.number == other.number
+
+    def __hash__(self) -> int:
+        return self.number
+
+    @property
+    def key(self) -> QuantityKey:
+        return self._trace.keys[self.number - 1]
+
+    @property
+    def iteration_index(self) -> int:
+        """The update that this step is part of, from 0."""
+        return self.key.iteration - EQUATION_KINDS[self.key.kind].is_updated
+
+    @property
+    def section(self) -> SectionName:
+        return self._trace.get_section(self.key)
+
+    @property
+    def phase(self) -> Phase:
+        return PHASES[self.section]
+
+    @cached_property
+    def equation(self) -> Equation:
+        return self._trace.get_equation(self.key)
+
+    @property
+    def general(self) -> Expression | None:
+        if self.key.layer:  # a matrix equation has no index to generalize
+            return None
+        return build_general_formula(self._trace.get_quantities(self.key), self.key)
+
+    @property
+    def result(self) -> float | Array:
+        left = self.equation.left
+        if isinstance(left, Matrix):
+            return np.reshape([result.value for result in self.equation.results], left.shape)
+        return left.value
+
+    def get_section_heading(self, style: Style) -> str:
+        trace, iteration_index = self._trace, self.iteration_index
+        parts = [style.translate(f"steps.{self.section}")]
+        if iteration_index == len(trace.iterations):
+            parts.append(style.translate("steps.after updates"))
+        elif len(trace.iterations) > 1:
+            parts.append(style.translate("steps.iteration", iteration_index + 1))
+        is_per_sample = self.section not in ("totals", "update") and self.key.kind != "total_E"
+        sample_number = trace.get_quantities(self.key).sample_number
+        if trace.form == "neuron" and is_per_sample and sample_number:
+            parts.append(style.translate("steps.sample", sample_number))
+        return ", ".join(parts)
+
+    def get_heading(self, style: Style) -> str:
+        kind, layer = self.key.kind, self.key.layer
+        description = style.translate(f"steps.matrix {kind}" if layer else f"steps.{kind}", layer)
+        return f"{super().get_heading(style)}. {self.get_section_heading(style)}: {description}"
+
+    def get_formulas(self, style: Style, form: Form = "full") -> list[Line]:
+        equation = self._trace.get_equation(self.key, style.max_terms)
+        return [[equation.to_chain(style, form)]]
