@@ -7,10 +7,11 @@ from typing import Any, Never
 
 lazy import numpy as np
 
-from .engine import Operand, Value, apply, to_value
-from .ops import LOSS_TERMS, PARAMETERIZED_OPS, TABLE, Op, SingularPartials, make_softmax_op
+from .engine import Constant, Operand, Value, apply
+from .ops import LOSS_TERMS, PARAMETERIZED_OPS, TABLE, Op, make_softmax_op
 from .primitives import FLOATS, Array
-from .utils.scalars import to_float
+from .protocols import to_float
+from .protocols.closures import zero_gradients
 
 MAX_DENSE_SOFTMAX_INPUTS = 32  # a node for each output has n² edges in all
 USER_OPS: dict[str, Op] = {}  # so that a network can name one as its activation
@@ -39,7 +40,7 @@ _PLAIN_SEQUENCES = {list, tuple, Sample}  # these need no validation
 def to_values(xs: Iterable[Operand]) -> tuple[Value, ...]:
     if type(xs) not in _PLAIN_SEQUENCES:
         _validate_sequence("xs", xs)
-    return tuple(map(to_value, xs))
+    return tuple([x if isinstance(x, Value) else Constant(x) for x in xs])
 
 
 def _validate_sequence(name: str, operands: object) -> None:
@@ -65,8 +66,8 @@ def dot(ws: Iterable[Operand], xs: Iterable[Operand], bias: Operand | None = Non
     weights, inputs = tuple(ws), tuple(xs)
     if len(weights) != len(inputs):
         raise ValueError(f"a weighted sum of {len(weights)} weights got {len(inputs)} inputs")
-    terms: tuple[Any, ...] = weights + inputs if bias is None else (*weights, *inputs, bias)
-    return apply(TABLE["dot"], terms)
+    terms = weights + inputs if bias is None else (*weights, *inputs, bias)
+    return apply(TABLE["dot"], to_values(terms))
 
 
 def total(xs: Iterable[Operand]) -> Value:
@@ -124,20 +125,15 @@ def softmax(xs: Iterable[Operand]) -> Sample:
 
 def compute_node_gradients(root: Value) -> dict[Value, float]:
     """Return ∂root/∂node for each node of its graph, and leave every `.grad` as it was."""
-    nodes, saved = [root], {root: root._grad}
+    nodes, visited = [root], {root}
     for node in nodes:  # in any order, which is twice as fast as a topological one
         for input in node.inputs:
-            if input not in saved:
-                saved[input] = input._grad
+            if input not in visited:
+                visited.add(input)
                 nodes.append(input)
-    try:
-        for node in saved:
-            node._grad = 0.0
+    with zero_gradients(nodes):
         root.backward()
-        return {node: node._grad for node in saved}
-    finally:
-        for node, grad in saved.items():
-            node._grad = grad
+        return {node: node.grad for node in nodes}
 
 
 def validate_unchanged(
@@ -228,10 +224,7 @@ def define_op(
     )
 
     def apply_op(*xs: Operand) -> Value:
-        y = apply(op, to_values(xs))
-        if any(map(math.isinf, y.locals)):
-            y.locals = SingularPartials(y.locals)
-        return y
+        return apply(op, to_values(xs))
 
     apply_op.__name__ = apply_op.__qualname__ = name
     return apply_op

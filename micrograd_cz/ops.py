@@ -52,7 +52,11 @@ class Op:
             return tuple(self.derivative(FLOATS, y, *xs))
         except ArithmeticError, ValueError:
             with np.errstate(all="ignore"):
-                return SingularPartials(map(float, self.derivative(ARRAYS, *np.array([y, *xs]))))
+                return tuple(map(float, self.derivative(ARRAYS, *np.array([y, *xs]))))
+
+    def require_partials(self) -> None:
+        if self.gradient_error:
+            raise ValueError(f"operation {self.name!r}: {self.gradient_error}")
 
     def format_call(self, xs: Sequence[float]) -> str:
         arguments = [*map(repr, xs[:6]), "..."][: len(xs)]
@@ -78,12 +82,6 @@ class Op:
 
     def __deepcopy__(self, memo: object) -> Op:
         return self
-
-
-class SingularPartials(tuple[float, ...]):
-    """Partial derivatives of which one may be infinite. A pass checks these for 0 · ∞."""
-
-    __slots__ = ()
 
 
 def _split_halves[T](terms: tuple[T, ...]) -> tuple[tuple[T, ...], ...]:
@@ -338,6 +336,7 @@ def get_op(name: str, parameter: float | None = None) -> Op:
     return TABLE.get(name) or LOSS_TERMS[name]
 
 
+@lru_cache
 def make_opaque_op(name: str, gradient_error: str = "") -> Op:
     """Return an operation that is known by name only: its nodes cannot be computed again."""
     missing = raise_missing_implementation

@@ -7,55 +7,62 @@ that of relu(−1) or of 0 · u: the result does not depend on that input, and t
 
 import math
 from collections.abc import Container, Iterable, Sequence
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from .engine import Value
+from .protocols import Node, resolve_partials
 
-type Edge = tuple[Value, Value, float]  # a node, one of its inputs, and ∂node/∂input
-type Step = tuple[Value, Value, float, Value]  # an edge in a pass: source, target, partial, node
+type GraphEdge[N] = tuple[N, N, float]  # a node, one of its inputs, and ∂node/∂input
+type PassEdge[N] = tuple[N, N, float, N]  # its source, its target, its partial, and its node
 
 
-def validate_backward_pass(
-    order: Sequence[Value], variables: Container[Value] | None = None
+def validate_partials(order: Sequence[Node]) -> None:
+    """Raise if a backward pass over `order` would need a missing derivative, or compute 0 · ∞."""
+    partial_sum = 0.0
+    for node in order:
+        if not node.closure:  # its partials are unknown, and it does not need them
+            for local in node.locals:
+                partial_sum += local
+    if not math.isfinite(partial_sum):
+        validate_backward_pass(resolve_partials(order))
+
+
+def validate_backward_pass[N: Node](
+    order: Sequence[N], variables: Container[N] | None = None
 ) -> None:
     """Raise if a pass from the last node of the topological `order` would compute 0 · ∞.
 
     Only the paths to `variables` count. By default these are all leaves but constants.
     """
-    if has_singular_partials(order):
+    if not has_finite_partials(order):
         if variables is None:
             variables = {x for node in order for x in node.inputs if not (x.op or x.is_constant)}
         edges = find_active_edges(order, variables)
         accumulate_derivatives({order[-1]: 1.0}, orient_backward(edges))
 
 
-def validate_forward_pass(order: Sequence[Value], seeds: dict[Value, float]) -> None:
+def validate_forward_pass[N: Node](order: Sequence[N], seeds: dict[N, float]) -> None:
     """Raise if forward mode would compute 0 · ∞, starting from the tangents in `seeds`."""
-    if has_singular_partials(order):
+    if not has_finite_partials(order):
         tangents = {x: tangent for x, tangent in seeds.items() if tangent}
         accumulate_derivatives(tangents, orient_forward(find_active_edges(order, tangents)))
 
 
-def orient_forward(edges: Sequence[Edge]) -> list[Step]:
+def orient_forward[N: Node](edges: Sequence[GraphEdge[N]]) -> list[PassEdge[N]]:
     return [(input, node, local, node) for node, input, local in edges]
 
 
-def orient_backward(edges: Sequence[Edge]) -> list[Step]:
+def orient_backward[N: Node](edges: Sequence[GraphEdge[N]]) -> list[PassEdge[N]]:
     return [(node, input, local, node) for node, input, local in reversed(edges)]
 
 
-def has_singular_partials(nodes: Iterable[Value]) -> bool:
-    """A plain tuple is finite or has overflowed, so only a marked one needs to be read."""
-    marked = (node.locals for node in nodes if type(node.locals) is not tuple)
-    return not all(math.isfinite(local) for partials in marked for local in partials)
+def has_finite_partials(nodes: Iterable[Node]) -> bool:
+    return all(math.isfinite(local) for node in nodes for local in node.locals)
 
 
-def find_active_edges(order: Sequence[Value], variables: Container[Value]) -> list[Edge]:
+def find_active_edges[N: Node](order: Sequence[N], variables: Container[N]) -> list[GraphEdge[N]]:
     """Return the edges along which a change of one of `variables` can change a node, in `order`."""
     edges = []
-    varying_nodes: set[Value] = set()
-    is_singular = has_singular_partials(order)  # otherwise no zero can meet an infinity
+    varying_nodes: set[N] = set()
+    is_singular = not has_finite_partials(order)  # otherwise no zero can meet an infinity
     for node in order:
         for i, (input, local) in enumerate(zip(node.inputs, node.locals)):
             is_varying = input in varying_nodes or input in variables
@@ -65,7 +72,7 @@ def find_active_edges(order: Sequence[Value], variables: Container[Value]) -> li
     return edges
 
 
-def _is_inactive(node: Value, index: int, varying_nodes: set[Value]) -> bool:
+def _is_inactive[N: Node](node: N, index: int, varying_nodes: set[N]) -> bool:
     """Return whether ∂node/∂inputs[index] is 0 regardless of the computed values that vary."""
     if node.op is None or not node.op.is_builtin:
         return False
@@ -77,11 +84,11 @@ def _is_inactive(node: Value, index: int, varying_nodes: set[Value]) -> bool:
     return node.op.compute_partials(math.nan, xs)[index] == 0
 
 
-def accumulate_derivatives(
-    derivatives: dict[Value, float], steps: Iterable[Step]
-) -> dict[Value, float]:
+def accumulate_derivatives[N: Node](
+    derivatives: dict[N, float], steps: Iterable[PassEdge[N]]
+) -> dict[N, float]:
     """Extend the seeds in `derivatives` by the chain rule. Raise on 0 · ∞ and on ∞ − ∞."""
-    origins: dict[Value, Value] = {}  # of each infinite derivative
+    origins: dict[N, N] = {}  # of each infinite derivative
     for source, target, local, owner in steps:
         if (factor := derivatives.get(source)) is None:
             continue
@@ -96,7 +103,7 @@ def accumulate_derivatives(
     return derivatives
 
 
-def _make_undetermined_error(node: Value, cause: str) -> ValueError:
+def _make_undetermined_error(node: Node, cause: str) -> ValueError:
     assert node.op is not None
     call = node.op.format_call([input.data for input in node.inputs])
     return ValueError(

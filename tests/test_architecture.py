@@ -1,6 +1,7 @@
-"""The import order is the table in docs/code.md."""
+"""The import order is the table in docs/code.md. Imports under TYPE_CHECKING count too."""
 
 import ast
+import graphlib
 import importlib.util
 import re
 
@@ -9,53 +10,56 @@ import pytest
 from tests.helpers import ROOT
 
 PACKAGE = ROOT / "micrograd_cz"
-MODULES = sorted(set(PACKAGE.rglob("*.py")) - set(PACKAGE.glob("__*.py")))
 LAYOUT = (ROOT / "docs/code.md").read_text("utf-8").split("## The layout")[1].split("\n## ")[0]
 IMPORT_ORDER = re.findall(r"^\| `(\w+)(?:\.py|/)` \|", LAYOUT, re.MULTILINE)
+PATHS = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in set(PACKAGE.rglob("*.py")) - set(PACKAGE.glob("__*.py"))
+}
 
 
-def get_entry(path):
-    return path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+def get_entry(module):
+    return module.split(".")[1]
 
 
-def find_imported_entries(path):
-    """Return the top-level entries of the package that the module at `path` imports at run time."""
+def find_imported_modules(path):
+    """Return the modules of the package that the module at `path` imports anywhere."""
     package_name = ".".join(path.parent.relative_to(ROOT).parts)
-    statements = [
-        statement
-        for statement in ast.parse(path.read_text("utf-8")).body
-        if not (isinstance(statement, ast.If) and ast.unparse(statement.test) == "TYPE_CHECKING")
-    ]
-    names = [
-        f"{importlib.util.resolve_name('.' * node.level + (node.module or ''), package_name)}."
-        + alias.name
-        for statement in statements
-        for node in ast.walk(statement)
-        if isinstance(node, ast.ImportFrom)
-        for alias in node.names
-    ]
-    return {name.split(".")[1] for name in names if name.startswith("micrograd_cz.")}
+    modules = set()
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package_name)
+            names = [f"{base}.{alias.name}" for alias in node.names]
+            modules |= {name if name in PATHS else base for name in names}
+    return modules & PATHS.keys()
 
 
-IMPORTS = {path: find_imported_entries(path) for path in MODULES}
+IMPORTS = {module: find_imported_modules(path) for module, path in PATHS.items()}
 
 
 def test_the_table_lists_every_entry():
-    assert sorted(IMPORT_ORDER) == sorted({get_entry(path) for path in MODULES})
+    assert sorted(IMPORT_ORDER) == sorted(set(map(get_entry, PATHS)))
 
 
 def test_modules_import_only_from_earlier_entries():
     violations = [
-        (str(path.relative_to(PACKAGE)), entry)
-        for path, entries in IMPORTS.items()
-        for entry in entries
-        if entry not in IMPORT_ORDER[: IMPORT_ORDER.index(get_entry(path)) + 1]
+        (module, imported)
+        for module, imported_modules in IMPORTS.items()
+        for imported in imported_modules
+        if IMPORT_ORDER.index(get_entry(imported)) > IMPORT_ORDER.index(get_entry(module))
     ]
     assert violations == []
 
 
+def test_no_import_cycle():
+    assert set(graphlib.TopologicalSorter(IMPORTS).static_order()) == PATHS.keys()
+
+
 @pytest.mark.parametrize("entry", ["stepping", "nn", "matrix", "engine"])
 def test_within_drawing_only_views_import_the_objects_drawn(entry):
-    drawing = PACKAGE / "drawing"
-    importers = [path for path in drawing.rglob("*.py") if entry in IMPORTS[path]]
-    assert [path for path in importers if not path.is_relative_to(drawing / "views")] == []
+    importers = [
+        module
+        for module, imported_modules in IMPORTS.items()
+        if get_entry(module) == "drawing" and entry in map(get_entry, imported_modules)
+    ]
+    assert [module for module in importers if ".views" not in module] == []

@@ -1,3 +1,4 @@
+import itertools
 import math
 import pickle
 import random
@@ -6,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 from pytest import approx
 
-from micrograd_cz import draw, nn, viz
+from micrograd_cz import Stepper, compute_gradient, draw, nn, viz
 from micrograd_cz.engine import Value, toposort
 
 
@@ -61,12 +62,14 @@ def test_backward_can_be_called_node_by_node():
         (lambda a, out: a.grad + min(5 * out.grad, 100), "clip"),
     ],
 )
-def test_invalid_closure_raises_with_its_name(new_grad, message_pattern):
+def test_invalid_closure_runs_as_in_micrograd_but_has_no_steps(new_grad, message_pattern):
     a = Value(2)
     y = multiply(a, Value(5), lambda a, out: lambda: setattr(a, "grad", new_grad(a, out)))
     with pytest.raises(ValueError, match=f"'times'.*{message_pattern}"):
-        (y + a).backward()
+        Stepper(y + a)
     assert a.grad == 0
+    (y * 30 + a).backward()
+    assert a.grad == new_grad(SimpleNamespace(grad=1), SimpleNamespace(grad=30))
 
 
 def test_children_without_a_closure_can_be_drawn_but_not_differentiated():
@@ -110,20 +113,46 @@ def test_micrograd_drawing_notebook_runs(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["gout.svg"]
 
 
-@pytest.mark.parametrize("get_factor", [lambda s: s.factor, lambda s: s.nested["factors"][0]])
-def test_closure_that_changes_a_non_child_raises_and_leaves_no_trial_gradient(get_factor):
+def test_closure_that_changes_a_non_child_has_no_steps_and_leaves_no_trial_gradient():
     factor, x = Value(3), Value(2)
-    module = SimpleNamespace(factor=factor, nested={"factors": [factor]})
     out = Value(6, (x,), "scale")
 
     def propagate_gradient():
         x.grad += 3 * out.grad
-        get_factor(module).grad += x.data * out.grad
+        factor.grad += x.data * out.grad
 
     out._backward = propagate_gradient
     with pytest.raises(ValueError, match=r"'scale'.*not among its children"):
-        multiply(out, Value(1)).backward()
+        Stepper(multiply(out, factor))
+    assert compute_gradient(out, x).data == 3
     assert (factor.grad, x.grad) == (0, 0)
+    out.backward()
+    assert (factor.grad, x.grad) == (2, 3)
+
+
+def test_microgpt_form_takes_the_partials():
+    x = Value(4)
+    Value(math.log(4), (x,), (0.25,)).backward()
+    assert x.grad == 0.25
+    Value(16, (x, x), (4, 4)).backward()
+    assert x.grad == 8.25
+    with pytest.raises(ValueError, match="2 local derivatives for 1 children"):
+        Value(1, (x,), (1, 2))
+
+
+def test_children_name_and_closure_can_be_assigned_in_any_order():
+    for names in itertools.permutations(["_prev", "_backward", "_op"]):
+        a, b, out = Value(2), Value(5), Value(10)
+
+        def propagate_gradient(a=a, b=b, out=out):
+            a.grad += b.data * out.grad
+            b.grad += a.data * out.grad
+
+        fields = {"_prev": {a, b}, "_backward": propagate_gradient, "_op": "times"}
+        for name in names:
+            setattr(out, name, fields[name])
+        (3 * out).backward()
+        assert (a.grad, b.grad, out._prev, out._op) == (15, 6, {a, b}, "times")
 
 
 def test_closure_variable_may_be_bound_late():
@@ -142,7 +171,6 @@ def test_closure_does_not_run_before_a_pass():
     assert "root" in draw(out + 1).source
     with pytest.raises(ZeroDivisionError):
         (out + 1).backward()
-    assert (x.grad, out.grad) == (0, 0)
 
 
 def test_side_effects_of_a_closure_see_only_the_real_gradient(capsys):
@@ -161,14 +189,11 @@ def test_side_effects_of_a_closure_see_only_the_real_gradient(capsys):
     assert (x.grad, observed, state.total, capsys.readouterr().out) == (21, [7], 7, "7.0\n")
 
 
-def test_closure_uses_the_recorded_data_and_survives_pickling():
-    a, b = Value(2), Value(5)
-    y = multiply(a, b)
-    b.data = 100
-    copied_a, copied_y = pickle.loads(pickle.dumps((a, y)))
+def test_copy_of_a_graph_has_the_partials_of_its_closures():
+    a = Value(2)
+    copied_a, copied_y = pickle.loads(pickle.dumps((a, multiply(a, Value(5)))))
     copied_y.backward()
-    y.backward()
-    assert (a.grad, copied_a.grad, b.data) == (5, 5, 100)
+    assert (a.grad, copied_a.grad) == (0, 5)
 
 
 def test_infinite_partial_of_a_closure_times_zero_raises():
@@ -180,4 +205,4 @@ def test_infinite_partial_of_a_closure_times_zero_raises():
 
     root._backward = propagate_gradient
     with pytest.raises(ValueError, match=r"undetermined: root\(0.0\)"):
-        (root**2).backward()
+        compute_gradient(root**2, x)

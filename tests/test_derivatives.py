@@ -255,3 +255,9 @@ def test_invalid_arguments_raise(call, error, message_pattern):
 def test_unlabeled_result_does_not_take_the_name_of_a_variable():
     x, y = V(1, label="x"), V(2, label="y")
     assert [d.label for d in compute_gradient(x * y, [x, y])] == ["∂L/∂x", "∂L/∂y"]
+
+
+def test_singular_second_derivative_names_the_operation_of_the_program():
+    p = V(2)
+    with pytest.raises(ValueError, match=r"'pow′'.*singular"):
+        compute_hessian(0.0**p, [p])

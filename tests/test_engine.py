@@ -1,6 +1,7 @@
 import gc
 import math
-import sys
+import operator
+import re
 import weakref
 from fractions import Fraction
 
@@ -154,28 +155,17 @@ def test_comparison_and_formatting_use_the_number_and_hashing_the_node():
     assert f"{two:.3f}" == "2.000"
 
 
-def test_interrupted_pass_leaves_no_consumer_count():
-    def interrupt_at(line_count):
-        def trace_line(frame, event, argument):
-            nonlocal line_count
-            line_count -= event == "line" and frame.f_code is V.backward.__code__
-            if line_count == 0:
-                raise KeyboardInterrupt
-            return trace_line
+def test_pass_after_an_interrupted_one_is_right():
+    def interrupt():
+        raise KeyboardInterrupt
 
-        return trace_line
-
-    for line_count in range(1, 80):
-        a, b, L = build_square_example()
-        sys.settrace(interrupt_at(line_count))
-        try:
-            with pytest.raises(KeyboardInterrupt):
-                L.backward()
-        finally:
-            sys.settrace(None)
-        a.grad = b.grad = 0
-        L.backward()
-        assert (a.grad, b.grad) == (16, -16)
+    a, b, L = build_square_example()
+    interrupted = L * 2
+    interrupted._backward = interrupt
+    with pytest.raises(KeyboardInterrupt):
+        (interrupted + L).backward()
+    L.backward()
+    assert (a.grad, b.grad) == (16, -16)
 
 
 @pytest.mark.parametrize(
@@ -215,34 +205,27 @@ def test_inactive_branch_masks_an_infinite_partial(f):
     assert x.grad == 1
 
 
-def test_augmented_assignment_to_a_parameter_raises():
-    net = MLP(1, [1], seed=0)
-    net([1]).backward()
-    for p in net.parameters():
-        with pytest.raises(TypeError, match=r"p\.data -= "):
-            p -= 0.1 * p.grad
-        with pytest.raises(TypeError, match=r"p\.data \+= "):
-            p += -0.1 * p.grad
-        with pytest.raises(TypeError, match=r"p\.data \*= "):
-            p *= 0.99
-
-
 @pytest.mark.parametrize(
-    "compute_step",
-    [
-        lambda loss, p: V(0.1) * p.grad,
-        lambda loss, p: 0.1 * (p.grad + 0.01 * p),
-        lambda loss, p: 0.1 * p.grad + 0.001 * p,
-        lambda loss, p: 0.1 * compute_gradient(loss, p),
-    ],
+    ("symbol", "update"),
+    [("-", operator.isub), ("+", operator.iadd), ("*", operator.imul), ("/", operator.itruediv)],
 )
-def test_parameter_update_by_a_value_raises(compute_step):
-    net = MLP(1, [2, 1], activation="tanh", seed=0)
-    loss = (net([1]) - 3) ** 2
-    loss.backward()
-    for p in net.parameters():
-        with pytest.raises(TypeError, match=r"p\.data -= "):
-            p -= compute_step(loss, p)
+def test_augmented_assignment_to_a_parameter_warns_and_builds_a_graph(symbol, update):
+    net = MLP.from_weights([[[2, 3]]], output="identity")
+    w, _ = net.parameters()
+    assert update(w, 0.5).data == update(3, 0.5)
+    net([1]).backward()
+    with pytest.warns(RuntimeWarning, match=re.escape(f"p.data {symbol}= step")) as records:
+        assert update(w, 0.5).data == update(3, 0.5)
+    assert (w.data, records[0].filename) == (3, __file__)
+
+
+def test_value_of_another_engine_is_named():
+    class Scalar:
+        data, grad, backward = 1.0, 0.0, None
+
+    for use in (V, V(1).__mul__, lambda x: dot([x], [1]), lambda x: compute_gradient(x, V(1))):
+        with pytest.raises(TypeError, match=r"Scalar from the module .*test_engine.*check_engine"):
+            use(Scalar())
 
 
 @pytest.mark.parametrize("compute_term", [lambda w: w * 1.0, lambda w: V(2) * 3, lambda w: w * w])
@@ -310,7 +293,6 @@ def test_augmented_assignment_builds_a_graph_elsewhere():
     [
         (lambda x: x ^ 2, r"x \*\* 2"),
         (lambda x: 2 ^ x, r"x \*\* 2"),
-        (lambda x: x.grad.backward(), "compute_gradient"),
         (lambda x: softmax([x, 1]).backward(), "list of 2 outputs.*loss"),
         (lambda x: MLP(1, [3])([x]).backward(), "list of 3 outputs.*loss"),
     ],

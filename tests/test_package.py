@@ -22,7 +22,7 @@ def test_help_and_star_work_without_the_extras():
         "print(pydoc.render_doc(micrograd_cz), pydoc.render_doc(stats)); plots.activation()"
     )
     done = run_python("-c", program)
-    assert "Compute the derivative" in done.stdout
+    assert "of each computed node" in done.stdout
     assert "Widrow-Hoff" in done.stdout
     assert "pip install" in done.stderr.splitlines()[-1]
 

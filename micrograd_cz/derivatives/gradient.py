@@ -4,18 +4,18 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from typing import overload
 
-from ..engine import Constant, Value
+from ..engine import Constant, Value, make_node
 from ..functions import validate_unchanged
 from ..ops import make_opaque_op
+from ..protocols.node import reject_foreign_node
 from ..singularities import validate_backward_pass
 from ..utils.formatting import DerivativeLabel, format_subscript
 from .namespace import (
     Term,
     ValueNamespace,
-    add_terms,
     make_nondifferentiable_node,
     make_singular_node,
-    multiply_terms,
+    sum_terms,
 )
 from .subgraph import Values, find_dependent_nodes, validate_values
 
@@ -41,6 +41,7 @@ def compute_gradient(y: Value, xs: Values) -> Value | list[Value]:
 def build_cotangents(y: Value, variables: Sequence[Value]) -> dict[Value, Term]:
     """Return ∂y/∂node for `variables`, and for each node of y that depends on them."""
     if not isinstance(y, Value):
+        reject_foreign_node(y)
         raise TypeError(f"y must be one Value; got {y!r:.60}. For a list, use compute_jacobian")
     order = find_dependent_nodes(validate_values("y", y), variables)
     dependent = {*variables, *order}
@@ -50,12 +51,13 @@ def build_cotangents(y: Value, variables: Sequence[Value]) -> dict[Value, Term]:
     contributions: dict[Value, list[Term]] = defaultdict(list, {y: [1.0]})
     cotangents: dict[Value, Term] = {}
     for node in reversed(order):
-        upstream = cotangents[node] = add_terms(contributions[node])
+        upstream = cotangents[node] = sum_terms(contributions[node])
         if isinstance(upstream, Value) or upstream:
+            xp.operation_name = f"{node.op and node.op.name}′"
             for input, local in zip(node.inputs, _build_partials(node, xp, dependent)):
                 if input in dependent:
-                    contributions[input].append(multiply_terms(upstream, local))
-    return cotangents | {x: add_terms(contributions[x]) for x in variables if x not in cotangents}
+                    contributions[input].append(xp.xmuly(upstream, local))
+    return cotangents | {x: sum_terms(contributions[x]) for x in variables if x not in cotangents}
 
 
 def _build_partials(node: Value, xp: ValueNamespace, dependent: Container[Value]) -> Sequence[Term]:
@@ -73,7 +75,7 @@ def _build_partials(node: Value, xp: ValueNamespace, dependent: Container[Value]
     try:
         return tuple(op.derivative(xp, node, *operands))
     except ArithmeticError, ValueError:
-        return [make_singular_node(local, node.inputs, f"{op.name}′") for local in node.locals]
+        return [make_singular_node(local, node.inputs, xp.operation_name) for local in node.locals]
 
 
 def _build_user_partials(node: Value) -> list[Value]:
@@ -89,7 +91,7 @@ def _build_user_partials(node: Value) -> list[Value]:
     validate_unchanged(node)
     hessian = op.second_derivative(*(input.data for input in node.inputs))
     return [
-        Value(local, node.inputs, make_opaque_op(name), "", tuple(row))
+        make_node(local, make_opaque_op(name), node.inputs, tuple(row))
         for local, row in zip(node.locals, hessian)
     ]
 
@@ -98,7 +100,7 @@ def _label_gradient(y: Value, xs: Sequence[Value], cotangents: dict[Value, Term]
     """Return a labeled node for each of `xs`, and label the cotangents of other labeled nodes."""
     forward_nodes = {y, *(input for node in cotangents for input in node.inputs)}
 
-    def is_unclaimed(term: Value) -> bool:
+    def is_new_unlabeled_node(term: Value) -> bool:
         return not term.label and term not in forward_nodes
 
     labels = {node.label for node in (*forward_nodes, *xs)}
@@ -107,11 +109,11 @@ def _label_gradient(y: Value, xs: Sequence[Value], cotangents: dict[Value, Term]
     for index, x in enumerate(xs, 1):
         term = cotangents[x]
         result = Constant(term) if not isinstance(term, Value) else term
-        result = result if is_unclaimed(result) else +result
+        result = result if is_new_unlabeled_node(result) else +result
         default_name = "x" if len(xs) == 1 else "x" + format_subscript(index)
         result.label = DerivativeLabel.differentiate(function, x.label or default_name)
         gradient.append(result)
     for node, term in cotangents.items():
-        if node.label and isinstance(term, Value) and is_unclaimed(term):
+        if node.label and isinstance(term, Value) and is_new_unlabeled_node(term):
             term.label = DerivativeLabel.differentiate(function, node.label)
     return gradient

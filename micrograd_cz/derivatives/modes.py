@@ -8,14 +8,14 @@ lazy import numpy as np
 
 from ..engine import Value, to_value
 from ..primitives import Array
+from ..protocols import to_float
 from ..singularities import (
-    Step,
+    PassEdge,
     accumulate_derivatives,
     find_active_edges,
     orient_backward,
     orient_forward,
 )
-from ..utils.scalars import to_float
 from .gradient import build_cotangents
 from .subgraph import Values, find_dependent_nodes, validate_values
 
@@ -74,7 +74,9 @@ def compute_jacobian(ys: Values, xs: Values) -> Array:
     return _run_passes(outputs, variables, orient_backward(edges))
 
 
-def _run_passes(starts: Sequence[Value], ends: Sequence[Value], steps: Sequence[Step]) -> Array:
+def _run_passes(
+    starts: Sequence[Value], ends: Sequence[Value], steps: Sequence[PassEdge[Value]]
+) -> Array:
     """Return a row for each start: the derivatives that one pass from it accumulates at `ends`."""
     outgoing = defaultdict(list)
     for index, (source, target, _, _) in enumerate(steps):

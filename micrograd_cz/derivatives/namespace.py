@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from ..closures import ClosurePartials
-from ..engine import Value, to_value
+from ..engine import Value, make_node, to_value
 from ..functions import logsumexp, softmax, total
 from ..ops import make_opaque_op
 from ..primitives import FLOATS
@@ -21,8 +20,8 @@ def make_nondifferentiable_node(
     data: float, inputs: Iterable[Term], name: str, gradient_error: str
 ) -> Value:
     """Return a node with a known value, through which any further pass raises."""
-    op = make_opaque_op(name, gradient_error)
-    return Value(data, tuple(map(to_value, inputs)), op, "", ClosurePartials((), None, []))
+    values = tuple(map(to_value, inputs))
+    return make_node(data, make_opaque_op(name, gradient_error), values, (math.nan,) * len(values))
 
 
 def make_singular_node(data: float, inputs: Iterable[Term], name: str) -> Value:
@@ -38,6 +37,7 @@ def _make_comparison(compare: Callable[[float, float], float]) -> Callable[..., 
 
 class ValueNamespace:
     def __init__(self) -> None:
+        self.operation_name = ""  # of the rule that is running, for the error of a singular node
         self._softmax = cache(softmax)  # the rule of each output needs all the outputs
 
     def exp(self, x: Term) -> Term:
@@ -45,7 +45,7 @@ class ValueNamespace:
 
     def log(self, x: Term) -> Term:
         if get_data(x) == 0:  # in the partial for a target, which a pass seldom needs
-            return make_singular_node(-math.inf, [x], "log")
+            return make_singular_node(-math.inf, [x], self.operation_name)
         return to_value(x).log()
 
     def sin(self, x: Term) -> Term:
@@ -77,30 +77,25 @@ class ValueNamespace:
     equal = _make_comparison(FLOATS.equal)
 
     def xmuly(self, x: Term, y: Term) -> Term:
-        return multiply_terms(x, y)
+        factor, other = (y, x) if isinstance(x, Value) else (x, y)
+        if not isinstance(factor, Value) and factor in (0, 1, -1):  # folded
+            return other if factor == 1 else -other if factor else 0.0
+        product = x * y
+        if math.isnan(get_data(product)) and 0 in (get_data(x), get_data(y)):  # an inactive edge
+            return make_singular_node(0.0, [x, y], self.operation_name)
+        return product
 
     def xlogy(self, x: Term, y: Term) -> Term:
-        return multiply_terms(x, self.log(y))
+        return self.xmuly(x, self.log(y))
 
     def xlog1my(self, x: Term, y: Term) -> Term:
-        return multiply_terms(x, self.log(1 - y))
+        return self.xmuly(x, self.log(1 - y))
 
     def xdivy(self, x: Term, y: Term) -> Term:
         return x / y if isinstance(x, Value) or x else 0.0
 
 
-def multiply_terms(a: Term, b: Term) -> Term:
-    """Return a · b, with the constant factors 0, 1 and −1 folded."""
-    factor, other = (b, a) if isinstance(a, Value) else (a, b)
-    if not isinstance(factor, Value) and factor in (0, 1, -1):
-        return other if factor == 1 else -other if factor else 0.0
-    product = a * b
-    if math.isnan(get_data(product)) and 0 in (get_data(a), get_data(b)):  # on an inactive edge
-        return make_singular_node(0.0, [a, b], "mul")
-    return product
-
-
-def add_terms(terms: Sequence[Term]) -> Term:
+def sum_terms(terms: Sequence[Term]) -> Term:
     """Return the sum of `terms`, with the constant ones folded."""
     if len(terms) == 1:
         return terms[0]

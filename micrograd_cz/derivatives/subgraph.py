@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from ..engine import Value, resolve_partials, toposort_interior_nodes
+from ..engine import Value, toposort_interior_nodes
+from ..protocols import resolve_partials
+from ..protocols.node import reject_foreign_node
 
 type Values = Value | Iterable[Value]
 
@@ -13,6 +15,7 @@ def validate_values(name: str, values: Any) -> list[Value]:
     items = list(values) if isinstance(values, Iterable) else [values]
     for item in items:
         if not isinstance(item, Value):
+            reject_foreign_node(item)
             raise TypeError(
                 f"{name} must be a Value or a flat list of Values; got the {type(item).__name__} "
                 f"{item!r:.60}"

@@ -14,8 +14,8 @@ from ..network.activations import (
 )
 from ..network.base import require_consistent_logits
 from ..network.graph import find_neighbors, format_neurons
+from ..protocols import to_float
 from ..utils.formatting import Text, format_subscript, format_table
-from ..utils.scalars import to_float
 from .layers import make_weight
 from .module import (
     Inputs,

@@ -1,16 +1,14 @@
 """Neurons, and layers of them."""
 
-import math
 import random
 from collections.abc import Sequence
 from typing import Self
 
-from ..engine import Value, apply_fast
+from ..engine import Value, apply
 from ..functions import dot
 from ..network import BIAS
 from ..network.activations import IDENTITY, get_activation_ops
 from ..ops import TABLE, Op
-from ..primitives import FLOATS
 from ..utils.formatting import format_subscript
 from ..utils.validation import validate_integer
 from .module import Inputs, Module, Outputs, collect_parameters, to_inputs, to_outputs
@@ -62,20 +60,14 @@ class Neuron(Module):
     def potential(self, x: Inputs) -> Value:
         """Return ξ."""
         inputs = x if type(x) is tuple else to_inputs(x, self.feature_names)
-        try:  # `dot`, inlined: its calls would take a seventh of a training step
-            ws, xs, b = [w._data for w in self.w], [v._data for v in inputs], self.b._data
-            number = math.sumprod(ws, xs) + b
-            partials = DOT.derivative(FLOATS, number, *ws, *xs, b)
-            xi = Value(number, (*self.w, *inputs, self.b), DOT, "", partials)
-        except AttributeError, ValueError:  # plain numbers, tracers, or the wrong input count
-            xi = dot(self.w, inputs, self.b)
+        xi = dot(self.w, inputs, self.b)
         xi.label = self._potential_label
         return xi
 
     def __call__(self, x: Inputs) -> Value:
         y = self.potential(x)
         if self.op is not IDENTITY:
-            y = apply_fast(self.op, y)
+            y = apply(self.op, (y,))
             y.label = self._output_label
         return y
 

@@ -12,7 +12,7 @@ class SampleArgument(Value):
 
     def __init__(self, number: float, is_variable: bool) -> None:
         super().__init__(number)
-        self.is_constant = not is_variable  # type: ignore[misc]
+        self.is_constant = not is_variable
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Value):

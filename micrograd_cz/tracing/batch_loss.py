@@ -13,7 +13,7 @@ from ..data import (
     to_real_array,
     validate_inputs,
 )
-from ..engine import Constant, Value
+from ..engine import Constant, Value, make_node
 from ..functions import total
 from ..ops import make_opaque_op
 from ..utils.formatting import Text
@@ -80,7 +80,7 @@ def _make_node(loss: float, leaves: Sequence[Value], gradient: Array) -> Value:
     if not edges:
         return Value(loss)
     inputs, partials = zip(*edges)
-    return Value(loss, inputs, BATCH_LOSS, "", partials)
+    return make_node(loss, BATCH_LOSS, inputs, partials)
 
 
 def _prepare(

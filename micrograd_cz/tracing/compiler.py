@@ -10,7 +10,7 @@ import numpy as np
 
 from ..data import Array
 from ..engine import Value, toposort_interior_nodes
-from ..singularities import has_singular_partials
+from ..singularities import has_finite_partials
 from .effects import SideEffectMonitor
 from .ir import Graph, Program
 from .scheduling import compile_graph
@@ -76,7 +76,7 @@ def _find_captured_dependency(
     """Return why a captured interior node cannot be treated as a leaf, if one cannot."""
     visited: set[Value] = set()
     ancestors = [*toposort_interior_nodes(leaf, visited) for leaf in leaves if leaf.op is not None]
-    if differentiate_captured and has_singular_partials(ancestors):
+    if differentiate_captured and not has_finite_partials(ancestors):
         return "uses a Value with an infinite derivative"
     if ancestors and not {*node.inputs for node in ancestors}.isdisjoint(parameters):
         return "uses a Value that was computed from a parameter before the call"

@@ -77,7 +77,7 @@ class SideEffectMonitor(ObjectFinder):
         for (_, name), (namespace, value) in self.variables.items():
             if namespace.get(name) is not value:
                 return f"changes the global variable {name}"
-        if [(value._data, value._grad) for value in self._values] != self._value_states:
+        if [(value._data, value.grad) for value in self._values] != self._value_states:
             return "changes a Value"
         for obj, (old_referents, old_digest) in self._states:
             referents, digest = _get_state(obj)
@@ -90,7 +90,7 @@ class SideEffectMonitor(ObjectFinder):
         if isinstance(obj, Value):
             if not isinstance(obj, Tracer):
                 self._values.append(obj)
-                self._value_states.append((obj._data, obj._grad))
+                self._value_states.append((obj._data, obj.grad))
             return []
         if hasattr(type(obj), "__next__"):
             if isinstance(obj, IOBase) and (obj.closed or not obj.readable()):

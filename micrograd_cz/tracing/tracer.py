@@ -12,8 +12,9 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from ..engine import Constant, Operand, Value, to_value
+from ..engine import Constant, Operand, Value, apply, apply_operator, to_value
 from ..ops import Op
+from ..protocols import Node
 from . import ir
 from .arguments import HashedValue, SampleArgument
 from .frames import find_user_location, get_call_site
@@ -42,7 +43,6 @@ def _make_concretizing_property(name: str) -> Any:
 def _make_operator(op: Op, is_reflected: bool) -> Any:
     """Return a fast path of `Trace.record`, for an operator that cannot raise."""
     forward = op.forward
-    general_operator = getattr(Value, f"__r{op.name}__" if is_reflected else f"__{op.name}__")
 
     def record_operator(self: Tracer, other: Operand) -> Value:
         trace, b = self.trace, None
@@ -52,7 +52,9 @@ def _make_operator(op: Op, is_reflected: bool) -> Any:
             b = trace.capture(to_value(other))
         a, numbers = self.index, trace.numbers
         if b is None or (index := len(numbers)) > MAX_TRACE_NODES:
-            return general_operator(self, other)  # type: ignore[no-any-return]
+            if is_reflected:
+                return apply(op, (to_value(other), self))
+            return apply_operator(op, self, other)
         if is_reflected:
             a, b = b, a
         result = object.__new__(Tracer)
@@ -66,18 +68,19 @@ def _make_operator(op: Op, is_reflected: bool) -> Any:
 
 
 class Tracer(Value):
-    """A Value that records the operations on it. It has no `_data`, so `apply` calls its hook."""
+    """A Value that records the operations on it. Its `_data` is None, so `apply` calls its hook."""
 
     __slots__ = ()  # the layout is that of Value, so that an object can change between the two
 
     # The trace, and the index of this node in it. They use two slots that are otherwise unused,
     # since an instance dict would make tracing a third slower.
-    trace: Trace = vars(Value)["_grad"]
-    index: int = vars(Value)["_consumer_count"]
+    trace: Trace = vars(Node)["grad"]
+    index: int = vars(Node)["locals"]
     label = ""  # in place of the slot, which would have to be filled for each node
+    _data = None  # type: ignore[assignment]
     is_key = False  # whether it has been hashed
 
-    def __apply_op__(self, op: Op, inputs: tuple[Value, ...]) -> Value:
+    def record_operation(self, op: Op, inputs: tuple[Value, ...]) -> Value:
         return self.trace.record(op, inputs)
 
     __add__ = __iadd__ = _make_operator(ir.ADD, is_reflected=False)
@@ -94,14 +97,9 @@ class Tracer(Value):
         self.trace.note_number_read()
         return self.trace.numbers[self.index]
 
-    def _read_locals(self) -> tuple[float, ...]:
-        if self.index in self.trace.user_partials:  # `define_op` reads them to look for ∞
-            return self.trace.user_partials[self.index]
-        self.trace.concretize()
-        return self.locals  # type: ignore[no-any-return]
-
     data = _make_concretizing_property("data").getter(_read_number)
-    locals = _make_concretizing_property("locals").getter(_read_locals)
+    locals = _make_concretizing_property("locals")
+    closure = _make_concretizing_property("closure")
     grad = _make_concretizing_property("grad")
     op = _make_concretizing_property("op")
     inputs = _make_concretizing_property("inputs")
@@ -144,7 +142,7 @@ class ParameterTracer(Tracer):
 
     __slots__ = ()
     trace = index = None  # type: ignore[assignment]  # in the instance dict, to preserve `.grad`
-    label = vars(Value)["label"]
+    label = vars(Node)["label"]
     __eq__ = Value.__eq__
     __hash__ = Value.__hash__
 
@@ -178,18 +176,17 @@ class Trace:
             self.uniform_leaves.append(index)
             parameter.__class__ = _get_parameter_tracer_type(parameter.__class__)
             parameter.trace, parameter.index = self, index
-            del parameter._data
 
     def restore_parameters(self) -> None:
-        for parameter, number, cls in zip(self.values, self.numbers, self._parameter_types):
+        for parameter, cls in zip(self.values, self._parameter_types):
             if isinstance(parameter, Tracer):
-                parameter._data, parameter.__class__ = number, cls
+                parameter.__class__ = cls
                 del parameter.trace, parameter.index
 
     def add_argument(self, number: float, is_variable: bool) -> Value:
         leaf = ir.VARIABLE if is_variable else ir.ARGUMENT
         argument = self._add_tracer(ArgumentTracer, (leaf,), number)
-        argument.is_constant = not is_variable  # type: ignore[misc]
+        argument.is_constant = not is_variable
         return argument
 
     def capture(self, value: Value) -> int:
@@ -259,7 +256,8 @@ class Trace:
                 partials = self.user_partials.get(index) or op.compute_partials(number, xs)
                 value.__class__ = value_type
                 inputs = tuple(self.values[i] for i in indices)
-                Value.__init__(value, number, inputs, op, "", partials)
+                Value.__init__(value, number)
+                value.op, value.inputs, value.locals = op, inputs, partials
             value.label = label
 
     def _add_tracer(self, cls: type[Tracer], node: ir.Node, number: float) -> Tracer:

@@ -1,1 +1,1 @@
-"""Helpers that know nothing of autodiff: validation, formatting, files, progress, pickling."""
+"""Helpers that know nothing of autodiff: validation, formatting, files, progress."""

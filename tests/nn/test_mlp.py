@@ -193,10 +193,10 @@ class Line(Module):
 
 
 @pytest.mark.parametrize("module", [MLP(1, [1]), Line()], ids=["MLP", "Module"])
-def test_augmented_update_of_a_parameter_raises(module):
+def test_augmented_update_of_a_parameter_warns(module):
     module([3]).backward()
     parameter = total = module.parameters()[0]
-    with pytest.raises(TypeError, match=r"p\.data -="):
+    with pytest.warns(RuntimeWarning, match=r"p\.data -="):
         parameter -= 0.1 * parameter.grad
     total += parameter * 2
     assert total.data == approx(3 * parameter.data)

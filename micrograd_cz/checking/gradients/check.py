@@ -10,10 +10,10 @@ from functools import partial
 
 import numpy as np
 
-from ...closures import probe_closures
 from ...engine import Value, to_value, toposort_interior_nodes
 from ...functions import compute_node_gradients
 from ...primitives import Array
+from ...protocols import probe_closures
 from ...utils.progress import Progress
 from ...utils.validation import validate_integer
 from .arguments import Arguments, FlatArguments

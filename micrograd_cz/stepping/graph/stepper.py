@@ -9,7 +9,8 @@ from functools import cached_property
 from itertools import count
 from typing import Literal
 
-from ...engine import Value, resolve_partials, toposort
+from ...engine import Value, toposort
+from ...protocols import resolve_partials
 from ...singularities import validate_backward_pass, validate_forward_pass
 from ...symbolic.equation import Equation
 from ...symbolic.expressions import (

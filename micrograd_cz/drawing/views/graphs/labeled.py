@@ -70,7 +70,8 @@ class LabeledView(NodeView):
         sums = {root: 1.0}
         for node in reversed(nodes):
             for slot, input in self.model.get_inputs(node):
-                local = self.model.numbers.get_local(node, slot) if node.locals else math.nan
+                is_known = self.model.has_partials(node)
+                local = self.model.numbers.get_local(node, slot) if is_known else math.nan
                 sums[input] = sums.get(input, 0.0) + (
                     sums[node] * local if sums[node] and local else 0
                 )

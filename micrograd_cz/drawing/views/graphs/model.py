@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ....engine import Value, toposort
+from ....protocols import probe_closures
 from ....stepping.graph.names import NodeNames
 from ....stepping.graph.numbers import GraphNumbers
 from ....stepping.graph.stepper import Stepper
@@ -125,7 +126,7 @@ class GraphModel(Model):
     @cached_property
     def _root_gradients(self) -> Mapping[Value, float] | None:
         """∂root/∂node, if `.grad` is that, and not a sum of passes or another root's gradient."""
-        if any(node.op and not node.locals for node in self._all_nodes if node.inputs):
+        if not all(map(self.has_partials, self._all_nodes)):
             return None
         gradients = self.numbers.compute_gradients()
         is_current = all(
@@ -180,9 +181,15 @@ class GraphModel(Model):
             fields.append(self.make_field("", derivative, "gradient", derivative_step))
         return fields
 
+    def has_partials(self, node: Value) -> bool:
+        """Return False for a closure that no pass has reached, or that has no derivative."""
+        if node.closure and node.grad:
+            probe_closures([node])
+        return not node.op or node.op.is_builtin or not any(map(math.isnan, node.locals))
+
     def get_local_field(self, node: Value, slot: int, position: int | None) -> NodeField | None:
         """Return ∂node/∂inputs[slot], unless its node is not computed or is an unrun closure."""
-        if not node.locals or self.get_value(node, position) is None:
+        if not self.has_partials(node) or self.get_value(node, position) is None:
             return None
         name, step = self.format_partial(node, node.inputs[slot]), None
         if self.stepper is not None:

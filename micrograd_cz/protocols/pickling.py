@@ -10,9 +10,10 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-type Toposort = Callable[[Any, set[Any]], list[Any]]
+from .closures import probe_closures
+from .node import FIELDS
 
-_FIELDS = ("_data", "_grad", "label", "op", "inputs", "locals")
+type Toposort = Callable[[Any, set[Any]], list[Any]]
 
 
 class _CopyState:
@@ -45,24 +46,12 @@ _thread_state = _ThreadState()
 
 
 def reduce_node(node: Any, toposort: Toposort) -> tuple[Any, ...]:
+    """Implement `__reduce__`. The copy of a node gets the partials of its closure, in its place."""
     state = _thread_state.get_copy_state()
     if state is None:
         state = _CopyState()
         _thread_state.get_copy_state = weakref.ref(state)
+    probe_closures([node])
     ancestors = _Ancestors(node, state, toposort) if node.inputs else None
-    fields = [getattr(node, name) for name in _FIELDS]
-    return _allocate_node, (type(node),), (state, ancestors, *fields, vars(node) or None)
-
-
-def _allocate_node(cls: type) -> object:
-    node: Any = object.__new__(cls)
-    node._consumer_count = 0
-    return node
-
-
-def restore_node(node: Any, state: tuple[Any, ...]) -> None:
-    _, _, *fields, attributes = state
-    for name, field in zip(_FIELDS, fields):
-        setattr(node, name, field)
-    if attributes:
-        vars(node).update(attributes)
+    fields = [None if name == "closure" else getattr(node, name) for name in FIELDS]
+    return object.__new__, (type(node),), (state, ancestors, fields, vars(node) or None)
