@@ -155,6 +155,11 @@ def test_comparison_and_formatting_use_the_number_and_hashing_the_node():
     assert f"{two:.3f}" == "2.000"
 
 
+def test_repr_has_the_label_if_there_is_one():
+    assert repr(V(2, label="w")) == "Value(data=2.0, grad=0, label='w')"
+    assert repr(V(2)) == "Value(data=2.0, grad=0)"
+
+
 def test_pass_after_an_interrupted_one_is_right():
     def interrupt():
         raise KeyboardInterrupt

@@ -1,11 +1,10 @@
 """The subcommands and their flags. A flag has the name and the meaning of a Python option."""
 
 import argparse
+import importlib
 import re
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
-
-lazy from . import formula_commands, network_commands
 
 _EXAMPLES = """examples:
   micrograd-cz draw "tanh(w*x + b)" w=0.5 x=2 b=-0.5 -o neuron.png
@@ -15,13 +14,16 @@ _EXAMPLES = """examples:
   micrograd-cz practice 2-2-1
   micrograd-cz exam 2-2-1 -o exam.tex
 """
-_COMMANDS = {
-    "draw": "draw the graph of a formula, with its gradients",
-    "steps": "step through the derivative of a formula, edge by edge",
-    "check": "compare the gradient of a formula with finite differences",
-    "network": "backpropagate through a network, equation by equation",
-    "practice": "enter each number of a backpropagation, and get feedback",
-    "exam": "write variants of an exercise with small fractions, or their key",
+_COMMANDS = {  # the module that defines run_<command>, and the summary
+    "draw": ("formula_commands", "draw the graph of a formula, with its gradients"),
+    "steps": ("formula_commands", "step through the derivative of a formula, edge by edge"),
+    "check": ("formula_commands", "compare the gradient of a formula with finite differences"),
+    "network": ("network_commands", "backpropagate through a network, equation by equation"),
+    "practice": ("network_commands", "enter each number of a backpropagation, and get feedback"),
+    "exam": (
+        "network_commands",
+        "write variants of an exercise with small fractions, or their key",
+    ),
 }
 _ATTACHED_OUTPUT = re.compile(r"-o.*(\.[A-Za-z]+|/)")  # -oa.png, which no formula resembles
 
@@ -39,8 +41,9 @@ def parse_arguments(arguments: Sequence[str]) -> tuple[Callable[..., int | None]
         if "values" not in options or any(word.startswith("-") for word in extra_words):
             raise ValueError(f"unrecognized arguments: {' '.join(extra_words)}")
         options["values"] += extra_words
-    module = formula_commands if "formula" in options else network_commands
-    return getattr(module, f"run_{options.pop('command')}"), options
+    command = options.pop("command")
+    module = importlib.import_module(f".{_COMMANDS[command][0]}", __package__)
+    return getattr(module, f"run_{command.replace('-', '_')}"), options
 
 
 def _escape_minus_signs(arguments: Sequence[str]) -> list[str]:
@@ -74,7 +77,7 @@ def _build_parser() -> _Parser:
     settings: dict[str, Any] = {"argument_default": argparse.SUPPRESS, "allow_abbrev": False}
     draw, steps, check, network, practice, exam = (
         subparsers.add_parser(name, help=summary, description=summary, **settings)
-        for name, summary in _COMMANDS.items()
+        for name, (_, summary) in _COMMANDS.items()
     )
     for command in (draw, steps, check):
         command.add_argument("formula", help='such as "n = a*b + a; L = n^2"')

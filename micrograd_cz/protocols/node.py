@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any, Never, Self
 
 from ..ops import Op, make_opaque_op
+lazy from ..utils.formatting import encode_for_console
 
 type Closure = Callable[[], object]
 
@@ -87,7 +88,8 @@ class Node:
         return format(self.data, spec) if spec else repr(self)
 
     def __repr__(self) -> str:
-        return f"Value(data={self.data}, grad={self.grad or 0})"
+        label = f", label={encode_for_console(str(self.label))!r}" if self.label else ""
+        return f"Value(data={self.data}, grad={self.grad or 0}{label})"
 
     def __float__(self) -> Never:
         raise TypeError(
