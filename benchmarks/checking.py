@@ -45,9 +45,9 @@ from micrograd_cz.exercises.questions import Questions
 
 jax.config.update("jax_enable_x64", True)
 
-PLANTED_PATH = Path(__file__).parent.parent / "tests" / "checking" / "planted.py"
+INJECTED_PATH = Path(__file__).parent.parent / "tests" / "checking" / "injected.py"
 CASES_PER_ROW = 400
-planted = SimpleNamespace(**runpy.run_path(str(PLANTED_PATH)))
+injected = SimpleNamespace(**runpy.run_path(str(INJECTED_PATH)))
 
 # A function of x with a difficulty s, where m is math or mpmath; and its point, for u in [0.5, 1].
 FUNCTION_KINDS = {
@@ -186,29 +186,29 @@ def print_checker_cost():
 
 
 def print_diagnosis_accuracy():
-    """A report that offers the planted mistake among alternatives counts only as ambiguous."""
-    title = f"`diagnose_gradient` on {CASES_PER_ROW} planted cases for each row"
-    print_table_header(title, "planted", "mistakes", "named", "ambiguous reports", "wrong names")
+    """A report that offers the injected mistake among alternatives counts only as ambiguous."""
+    title = f"`diagnose_gradient` on {CASES_PER_ROW} injected cases for each row"
+    print_table_header(title, "injected", "mistakes", "named", "ambiguous reports", "wrong names")
     rows = {
-        "one mistake, in all layers": {"names": planted.KNOWN_BUGS},
-        "one mistake, in one layer": {"names": planted.LAYER_BUGS, "in_one_layer": True},
-        "two mistakes": {"names": planted.KNOWN_BUGS, "count": 2},
-        "a mistake outside the catalog": {"names": planted.UNKNOWN_BUGS},
+        "one mistake, in all layers": {"names": injected.KNOWN_BUGS},
+        "one mistake, in one layer": {"names": injected.LAYER_BUGS, "in_one_layer": True},
+        "two mistakes": {"names": injected.KNOWN_BUGS, "count": 2},
+        "a mistake outside the catalog": {"names": injected.UNKNOWN_BUGS},
     }
-    rng, roundings = np.random.default_rng(2027), list(planted.ROUNDINGS.values())
+    rng, roundings = np.random.default_rng(2027), list(injected.ROUNDINGS.values())
     for row_name, options in rows.items():
         counts = Counter()
         for index in range(CASES_PER_ROW):
-            problem, bugs, grads = planted.plant_bugs(rng, **options)
+            problem, bugs, grads = injected.inject_bugs(rng, **options)
             rounded = [*map(roundings[index % len(roundings)], grads)]
             report = diagnose_gradient(*problem.make_arguments(rounded))
-            counts["planted"] += len(bugs)
+            counts["injected"] += len(bugs)
             if report.is_ambiguous and set(bugs) & set(report.mistakes):
                 counts["ambiguous"] += 1
             else:
                 counts.update("named" if name in bugs else "wrong" for name in report.mistakes)
-        share = f"{counts['named'] / counts['planted']:.1%}"
-        print_row(row_name, counts["planted"], share, counts["ambiguous"], counts["wrong"])
+        fraction = f"{counts['named'] / counts['injected']:.1%}"
+        print_row(row_name, counts["injected"], fraction, counts["ambiguous"], counts["wrong"])
 
 
 def print_diagnosis_cost():

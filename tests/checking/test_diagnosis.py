@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from micrograd_cz import MLP, DAGNetwork, MatrixMLP, backprop, define_op, diagnose_gradient
-from tests.checking.planted import (
+from tests.checking.injected import (
     KNOWN_BUGS,
     LAYER_BUGS,
     ROUNDINGS,
     UNKNOWN_BUGS,
     backpropagate,
+    inject_bugs,
     make_problem,
-    plant_bugs,
 )
 
 COURSE_WEIGHTS = [[[0, 0.5, -0.25], [1, 1, -1]], [[-0.5, 2, -1]]]
@@ -35,7 +35,7 @@ def test_correct_gradients_pass(round_array):
 def test_each_mistake_is_named(name):
     rng = np.random.default_rng(1)
     for round_array in ROUNDINGS.values():
-        problem, _, grads = plant_bugs(rng, [name])
+        problem, _, grads = inject_bugs(rng, [name])
         report = diagnose_problem(problem, grads, round_array)
         assert (report.status, report.mistakes) == ("fail", [name])
         ((mistake,),) = report.explanations
@@ -90,7 +90,7 @@ def test_correct_gradient_of_squared_error_gets_no_name_under_the_default_loss()
 def test_pairs_are_named_without_a_wrong_name():
     rng, named_count = np.random.default_rng(3), 0
     for _ in range(60):
-        problem, bugs, grads = plant_bugs(rng, KNOWN_BUGS, count=2)
+        problem, bugs, grads = inject_bugs(rng, KNOWN_BUGS, count=2)
         mistakes = diagnose_problem(problem, grads).mistakes
         assert set(mistakes) <= set(bugs)
         named_count += len(mistakes)
@@ -101,7 +101,7 @@ def test_pairs_are_named_without_a_wrong_name():
 def test_unknown_mistake_gets_no_name(name):
     rng = np.random.default_rng(4)
     for round_array in [*ROUNDINGS.values()] * 2:
-        problem, _, grads = plant_bugs(rng, [name])
+        problem, _, grads = inject_bugs(rng, [name])
         report = diagnose_problem(problem, grads, round_array)
         assert (report.status, report.mistakes) == ("fail", [])
 

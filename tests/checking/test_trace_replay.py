@@ -6,14 +6,14 @@ import pytest
 from micrograd_cz import backprop
 from micrograd_cz.checking.networks.trace_replay import replay_mistakes
 from micrograd_cz.stepping.keys import QuantityKey
-from tests.checking.planted import KNOWN_BUGS, plant_bugs
+from tests.checking.injected import KNOWN_BUGS, inject_bugs
 
 
 @pytest.mark.parametrize("name", KNOWN_BUGS)
-def test_mistaken_gradient_equals_the_planted_one(name):
+def test_mistaken_gradient_equals_the_injected_one(name):
     rng = np.random.default_rng(0)
     for _ in range(4):
-        problem, _, grads = plant_bugs(rng, [name], sample_counts=[2, 3])
+        problem, _, grads = inject_bugs(rng, [name], sample_counts=[2, 3])
         net, X, D, _, loss, reduction = problem.make_arguments(grads)
         trace = backprop(net, X, D, loss, reduction=reduction)
         replay = replay_mistakes(trace)[name]
