@@ -17,14 +17,14 @@ _SAMPLE_OPTIONS = (
     "weight_decay", "general",
 )
 # fmt: on
-_BACKPROP_OPTIONS = (*_SAMPLE_OPTIONS, "notation", "lang", "bias")
+BACKPROP_OPTIONS = (*_SAMPLE_OPTIONS, "notation", "lang", "bias")
 _EXERCISE_OPTIONS = "seed", "count", "max_denominator", "sample_count", "digits", "fractions"
 
 
 def run_network(path: str | None = None, **options: Any) -> None:
     if "x" in options or "d" in options:
         is_whole_worksheet = is_worksheet(path, options) and "steps" not in options
-        write_steps(_build_trace(options, is_whole_worksheet), path, options)
+        write_steps(build_trace(options, is_whole_worksheet), path, options)
         return
     net = build_network(options)
     reject_options(pop_options(options, *_SAMPLE_OPTIONS), "needs a sample: add --x and --d")
@@ -40,7 +40,7 @@ def run_network(path: str | None = None, **options: Any) -> None:
 def run_practice(**options: Any) -> None:
     number_format = pop_options(options, "digits", "fractions")
     if options.keys() & {"x", "d", "weights", "init"}:
-        run_practice_session(_build_trace(options, for_worksheet=True, **number_format))
+        run_practice_session(build_trace(options, for_worksheet=True, **number_format))
     else:
         next_seed = options.get("seed", 0) + 1
         (exercise,) = _generate_exercises(options | number_format | {"count": 1})
@@ -53,7 +53,7 @@ def run_exam(path: str, **options: Any) -> None:
     report_output(path)
 
 
-def _build_trace(options: Options, for_worksheet: bool, **number_format: Any) -> BackpropTrace:
+def build_trace(options: Options, for_worksheet: bool, **number_format: Any) -> BackpropTrace:
     if "x" not in options or "d" not in options:
         raise ValueError("a sample needs both --x and --d")
     x, d = (
@@ -66,7 +66,7 @@ def _build_trace(options: Options, for_worksheet: bool, **number_format: Any) ->
             raise ValueError(
                 f"--x must have {net.get_input_count()} input(s), separated by spaces; got {sample}"
             )
-    return backprop(net, x, d, **number_format, **pop_options(options, *_BACKPROP_OPTIONS))
+    return backprop(net, x, d, **number_format, **pop_options(options, *BACKPROP_OPTIONS))
 
 
 def _generate_exercises(options: Options) -> ExerciseSet:
@@ -74,7 +74,7 @@ def _generate_exercises(options: Options) -> ExerciseSet:
     if "questions" in options:
         settings["questions"] = dict(map(_parse_question, options.pop("questions")))
     net = build_network(options, for_worksheet=True, needs_weights=False)
-    return generate_exercises(net, **settings, **pop_options(options, *_BACKPROP_OPTIONS))
+    return generate_exercises(net, **settings, **pop_options(options, *BACKPROP_OPTIONS))
 
 
 def _parse_question(text: str) -> tuple[str, int]:
