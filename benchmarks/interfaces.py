@@ -23,8 +23,17 @@ from matplotlib import pyplot
 from stepping import build_graph
 
 import micrograd_cz as cz
-from micrograd_cz import MLP, DAGNetwork, MatrixMLP, Stepper, Value, backprop, plots, stats
-from micrograd_cz.cli import formula_parser
+from micrograd_cz import (
+    MLP,
+    DAGNetwork,
+    MatrixMLP,
+    Stepper,
+    Value,
+    backprop,
+    formulas,
+    plots,
+    stats,
+)
 
 NEURON = ["tanh(w*x + b)", "w=0.5", "x=2", "b=-0.5"]
 LONG_FORMULA = ["+".join(f"sin({i}*x)" for i in range(1, 201)), "x=0.3"]
@@ -202,7 +211,7 @@ def print_refusal_table():
         "a Hessian of 20,000 variables": lambda: cz.compute_hessian(x, [x] * 20_000),
         "an exam on 999-999-1": lambda: cz.generate_exercises("999-999-1"),
         "an exam of a million variants": lambda: cz.generate_exercises("2-2-1", 10**6),
-        "a formula of 2 million characters": lambda: formula_parser.build_graph(formula, {}),
+        "a formula of 2 million characters": lambda: formulas.build_graph(formula, {}),
         "a file that claims 10¹² weights": lambda: cz.load("huge.npz"),
     }.items():
         refusal = partial(expect_refusal, job)

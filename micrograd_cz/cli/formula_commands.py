@@ -4,8 +4,8 @@ import sys
 from typing import Any
 
 from ..engine import Value
+from ..formulas import build_graph, parse_assignments
 from ..utils.formatting import encode_for_console
-from .formula_parser import build_graph, parse_assignments
 from .options import pop_options, reject_options
 from .outputs import write_picture, write_steps
 lazy from ..checking.gradients.check import gradcheck

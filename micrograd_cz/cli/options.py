@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from .formula_parser import parse_constant
+from ..formulas import parse_constant
 
 type Options = dict[str, Any]
 

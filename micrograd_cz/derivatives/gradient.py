@@ -5,7 +5,6 @@ from collections.abc import Container, Iterable, Sequence
 from typing import overload
 
 from ..engine import Constant, Value, make_node
-from ..functions import validate_unchanged
 from ..ops import make_opaque_op
 from ..protocols.node import reject_foreign_node
 from ..singularities import validate_backward_pass
@@ -17,6 +16,7 @@ from .namespace import (
     make_singular_node,
     sum_terms,
 )
+from .recomputation import validate_unchanged
 from .subgraph import Values, find_dependent_nodes, validate_values
 
 

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Sequence
 
 from ..ops import Op, raise_missing_implementation
-from ..symbolic.expressions import Call, Expression, Operand, Symbol, to_expression
+from ..symbolic.expressions import Call, Expression, ExpressionLike, Symbol, to_expression
 from ..symbolic.labels import MAX_LABEL_LENGTH
 from ..symbolic.namespace import EXPRESSIONS, ExpressionNamespace, make_call
 from ..utils.formatting import truncate_text
@@ -20,7 +20,7 @@ _CLOSURE_OPERATORS = {
 }
 
 
-def build_call(op: Op, name: Symbol, operands: Sequence[Operand]) -> Call:
+def build_call(op: Op, name: Symbol, operands: Sequence[ExpressionLike]) -> Call:
     """Return name(operands), which evaluates as `op` does."""
     function = None if op.forward is raise_missing_implementation else op.forward
     if op.is_builtin and op.name == "sqrt":
@@ -29,7 +29,7 @@ def build_call(op: Op, name: Symbol, operands: Sequence[Operand]) -> Call:
     return Call(tuple(map(to_expression, operands)), name, function, is_exact)
 
 
-def build_formula(op: Op, operands: Sequence[Operand]) -> Expression:
+def build_formula(op: Op, operands: Sequence[ExpressionLike]) -> Expression:
     """Return the result of `op` in terms of `operands`.
 
     >>> from micrograd_cz.ops import make_leaky_relu_op
@@ -51,7 +51,10 @@ def build_formula(op: Op, operands: Sequence[Operand]) -> Expression:
 
 
 def build_rules(
-    op: Op, result: Operand, operands: Sequence[Operand], xp: ExpressionNamespace = EXPRESSIONS
+    op: Op,
+    result: ExpressionLike,
+    operands: Sequence[ExpressionLike],
+    xp: ExpressionNamespace = EXPRESSIONS,
 ) -> Sequence[Expression | None]:
     """Return ∂result/∂operand for each operand. The rule of a user's operation is unknown."""
     if not op.is_builtin:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
-type Operand = Expression | float
+type ExpressionLike = Expression | float
 type Role = Literal["", "value", "gradient"]  # selects the color in pictures
 type Line = Sequence[str | Expression]  # prose and formulas
 
@@ -20,13 +20,13 @@ class Expression:
 
     __slots__ = ()
 
-    def __add__(self, other: Operand) -> Expression:
+    def __add__(self, other: ExpressionLike) -> Expression:
         return make_sum((self, other))
 
     def __radd__(self, other: float) -> Expression:
         return make_sum((other, self))
 
-    def __sub__(self, other: Operand) -> Expression:
+    def __sub__(self, other: ExpressionLike) -> Expression:
         return self if _is_zero(other) else self + Negation((to_expression(other),))
 
     def __rsub__(self, other: float) -> Expression:
@@ -35,7 +35,7 @@ class Expression:
     def __neg__(self) -> Expression:
         return Negation((self,))
 
-    def __mul__(self, other: Operand) -> Expression:
+    def __mul__(self, other: ExpressionLike) -> Expression:
         return self if other == 1 else Product((*get_factors(self), to_expression(other)))
 
     def __rmul__(self, other: float) -> Expression:
@@ -43,13 +43,13 @@ class Expression:
             return ZERO
         return self if other == 1 else Number(other) * self
 
-    def __truediv__(self, other: Operand) -> Expression:
+    def __truediv__(self, other: ExpressionLike) -> Expression:
         return self if other == 1 else Quotient((self, to_expression(other)))
 
     def __rtruediv__(self, other: float) -> Expression:
         return Number(other) / self
 
-    def __pow__(self, other: Operand) -> Expression:
+    def __pow__(self, other: ExpressionLike) -> Expression:
         return Power((self, to_expression(other)))
 
     def __rpow__(self, other: float) -> Expression:
@@ -187,11 +187,11 @@ SQUARE_ROOT = Symbol("√")
 ZERO = Number(0)  # the result of a plain 0 as a factor, which a sum drops
 
 
-def _is_zero(operand: Operand) -> bool:
+def _is_zero(operand: ExpressionLike) -> bool:
     return operand is ZERO or operand == 0
 
 
-def to_expression(operand: Operand) -> Expression:
+def to_expression(operand: ExpressionLike) -> Expression:
     return operand if isinstance(operand, Expression) else Number(operand)
 
 
@@ -205,13 +205,13 @@ def get_factors(expression: Expression) -> tuple[Expression, ...]:
     return (expression,)
 
 
-def make_sum(terms: Iterable[Operand]) -> Expression:
+def make_sum(terms: Iterable[ExpressionLike]) -> Expression:
     """Return the sum of `terms`, in time linear in their number."""
     first, *others = [to_expression(term) for term in terms if not _is_zero(term)] or [ZERO]
     return Sum((*get_terms(first), *others)) if others else first
 
 
-def make_product(factors: Iterable[Operand]) -> Expression:
+def make_product(factors: Iterable[ExpressionLike]) -> Expression:
     operands = tuple(to_expression(factor) for factor in factors if factor != 1)
     return Product(operands) if len(operands) > 1 else operands[0] if operands else Number(1)
 

@@ -4,11 +4,22 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 
 from ..primitives import FLOATS
-from .expressions import Call, Expression, Indicator, Operand, Symbol, make_sum, to_expression
+from .expressions import (
+    Call,
+    Expression,
+    ExpressionLike,
+    Indicator,
+    Symbol,
+    make_sum,
+    to_expression,
+)
 
 
 def make_call(
-    name: str, function: Callable[..., float] | None, *arguments: Operand, is_exact: bool = False
+    name: str,
+    function: Callable[..., float] | None,
+    *arguments: ExpressionLike,
+    is_exact: bool = False,
 ) -> Call:
     return Call(tuple(map(to_expression, arguments)), Symbol(name), function, is_exact)
 
@@ -27,57 +38,57 @@ class ExpressionNamespace:
     '1 − y²'
     """
 
-    def exp(self, x: Operand) -> Expression:
+    def exp(self, x: ExpressionLike) -> Expression:
         return make_call("exp", math.exp, x)
 
-    def log(self, x: Operand) -> Expression:
+    def log(self, x: ExpressionLike) -> Expression:
         return make_call("ln", _compute_log, x)
 
-    def sin(self, x: Operand) -> Expression:
+    def sin(self, x: ExpressionLike) -> Expression:
         return make_call("sin", math.sin, x)
 
-    def cos(self, x: Operand) -> Expression:
+    def cos(self, x: ExpressionLike) -> Expression:
         return make_call("cos", math.cos, x)
 
-    def sign(self, x: Operand) -> Expression:
+    def sign(self, x: ExpressionLike) -> Expression:
         return make_call("sign", FLOATS.sign, x, is_exact=True)
 
-    def sigmoid(self, x: Operand) -> Expression:
+    def sigmoid(self, x: ExpressionLike) -> Expression:
         return make_call("sigmoid", FLOATS.sigmoid, x)
 
-    def softplus(self, x: Operand) -> Expression:
+    def softplus(self, x: ExpressionLike) -> Expression:
         return make_call("softplus", FLOATS.softplus, x)
 
-    def sum(self, xs: Iterable[Operand]) -> Expression:
+    def sum(self, xs: Iterable[ExpressionLike]) -> Expression:
         return make_sum(xs)
 
-    def logsumexp(self, xs: Sequence[Operand]) -> Expression:
+    def logsumexp(self, xs: Sequence[ExpressionLike]) -> Expression:
         return self.log(self.sum(map(self.exp, xs)))
 
-    def softmax(self, xs: Sequence[Operand]) -> list[Expression]:
+    def softmax(self, xs: Sequence[ExpressionLike]) -> list[Expression]:
         exponentials = [self.exp(x) for x in xs]
         denominator = self.sum(exponentials)
         return [exponential / denominator for exponential in exponentials]
 
-    def greater(self, a: Operand, b: Operand) -> Expression:
+    def greater(self, a: ExpressionLike, b: ExpressionLike) -> Expression:
         return Indicator((to_expression(a), to_expression(b)), ">")
 
-    def less_equal(self, a: Operand, b: Operand) -> Expression:
+    def less_equal(self, a: ExpressionLike, b: ExpressionLike) -> Expression:
         return Indicator((to_expression(a), to_expression(b)), "≤")
 
-    def equal(self, a: Operand, b: Operand) -> Expression:
+    def equal(self, a: ExpressionLike, b: ExpressionLike) -> Expression:
         return Indicator((to_expression(a), to_expression(b)), "=")
 
-    def xmuly(self, x: Operand, y: Operand) -> Operand:
+    def xmuly(self, x: ExpressionLike, y: ExpressionLike) -> ExpressionLike:
         return 0.0 if x == 0 else x * y
 
-    def xlogy(self, x: Operand, y: Operand) -> Operand:
+    def xlogy(self, x: ExpressionLike, y: ExpressionLike) -> ExpressionLike:
         return 0.0 if x == 0 else x * self.log(y)
 
-    def xlog1my(self, x: Operand, y: Operand) -> Operand:
+    def xlog1my(self, x: ExpressionLike, y: ExpressionLike) -> ExpressionLike:
         return self.xlogy(x, 1 - y)
 
-    def xdivy(self, x: Operand, y: Operand) -> Operand:
+    def xdivy(self, x: ExpressionLike, y: ExpressionLike) -> ExpressionLike:
         return 0.0 if x == 0 else x / y
 
 

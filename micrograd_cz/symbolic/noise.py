@@ -23,10 +23,10 @@ def mark_noise(x: float, error_bound: float) -> float:
     return RoundingNoise(x) if is_tiny(x) and abs(x) <= error_bound else x
 
 
-def add_terms(*terms: float) -> float:
+def add_with_noise(*terms: float) -> float:
     """Return the sum from left to right, marked as noise if the terms cancel.
 
-    >>> type(add_terms(0.1, 0.2, -0.3)).__name__, type(add_terms(1e-17, 2e-17)).__name__
+    >>> type(add_with_noise(0.1, 0.2, -0.3)).__name__, type(add_with_noise(1e-17, 2e-17)).__name__
     ('RoundingNoise', 'float')
     """
     total = 0.0
@@ -39,7 +39,7 @@ def _bound_error(terms: Sequence[float]) -> float:
     return sum(abs(x) * (2 if type(x) is RoundingNoise else CANCELLATION_TOLERANCE) for x in terms)
 
 
-def multiply_factors(a: float, b: float) -> float:
+def multiply_with_noise(a: float, b: float) -> float:
     """Return a · b, marked as noise if a factor is. As in the engine, 0 · ∞ is 0."""
     product = a * b if a and b else 0.0
     has_noise = type(a) is RoundingNoise or type(b) is RoundingNoise

@@ -8,7 +8,7 @@ from itertools import count
 
 from ...engine import Value
 from ...ops import LOSS_TERMS
-from ...symbolic.expressions import Expression, Number, Operand, Symbol, make_chain
+from ...symbolic.expressions import Expression, ExpressionLike, Number, Symbol, make_chain
 from ...symbolic.labels import parse_label
 from ...symbolic.namespace import ExpressionNamespace
 from ...symbolic.text import to_text
@@ -79,8 +79,8 @@ class NodeNames:
         xp = _NamedSoftmax({j: get_operand(output) for j, output in outputs.items()})
         return build_rules(node.op, get_operand(node), self._get_operands(node, get_operand), xp)
 
-    def _get_operands(self, node: Value, get_operand: OperandGetter) -> list[Operand]:
-        operands: list[Operand] = [*map(get_operand, node.inputs)]
+    def _get_operands(self, node: Value, get_operand: OperandGetter) -> list[ExpressionLike]:
+        operands: list[ExpressionLike] = [*map(get_operand, node.inputs)]
         if node.op is not None and node.op.name in LOSS_TERMS:
             # A plain 0 or 1 is folded, so that a one-hot target leaves only −ln(y).
             for slot in range(len(operands) // 2, len(operands)):
@@ -104,7 +104,7 @@ class _NamedSoftmax(ExpressionNamespace):
     def __init__(self, outputs: Mapping[int, Expression]) -> None:
         self._outputs = outputs
 
-    def softmax(self, xs: Sequence[Operand]) -> list[Expression]:
+    def softmax(self, xs: Sequence[ExpressionLike]) -> list[Expression]:
         return [self._outputs.get(j, formula) for j, formula in enumerate(super().softmax(xs))]
 
 

@@ -4,15 +4,16 @@ import math
 from collections.abc import Sequence
 from functools import cached_property
 
+from ...derivatives.recomputation import is_stale
 from ...engine import Value
-from ...functions import compute_node_gradients, validate_unchanged
+from ...functions import compute_node_gradients
 from ...symbolic.noise import (
     CANCELLATION_TOLERANCE,
     EPSILON,
     RoundingNoise,
     is_tiny,
     mark_noise,
-    multiply_factors,
+    multiply_with_noise,
 )
 
 MAX_PROBED_INPUTS = 16  # probing one partial derivative recomputes all those of its node
@@ -50,7 +51,7 @@ class GraphNumbers:
             for slot, input in enumerate(node.inputs):
                 local = self.get_local(node, slot)
                 tolerance = 2 if type(local) is RoundingNoise else CANCELLATION_TOLERANCE
-                error = multiply_factors(
+                error = multiply_with_noise(
                     math.hypot(errors[node], tolerance * gradients[node]), local
                 )
                 errors[input] = math.hypot(errors[input], error)
@@ -58,9 +59,12 @@ class GraphNumbers:
 
     def validate_values(self) -> None:
         """Raise if a `.data` has changed since the forward pass."""
-        for node in self._nodes:
-            if node.op is not None and node.op.is_builtin:
-                validate_unchanged(node, self._get_data)
+        if any(map(self.is_stale, self._nodes)):
+            raise ValueError("a .data has changed since the forward pass; compute the graph again")
+
+    def is_stale(self, node: Value) -> bool:
+        """Return whether an input of `node` has changed since the forward pass."""
+        return is_stale(node, [*map(self._get_data, node.inputs)], self._get_data(node))
 
     def _get_data(self, node: Value) -> float:
         return self._values.get(node, node._data)

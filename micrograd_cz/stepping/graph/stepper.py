@@ -22,7 +22,7 @@ from ...symbolic.expressions import (
     Symbol,
     make_derivative,
 )
-from ...symbolic.noise import add_terms, multiply_factors
+from ...symbolic.noise import add_with_noise, multiply_with_noise
 from ...symbolic.style import Style
 from ...symbolic.text import to_text
 from ...utils.validation import validate_boolean, validate_choice
@@ -124,8 +124,8 @@ class Stepper(Cursor[ValueStep | EdgeStep, Value | str]):
         node, slot = edge = self._edges[len(self._records)]
         source, target = node if self.wrt is None else node.inputs[slot], self._get_target(edge)
         upstream, local = self._get_latest_total(source), self.numbers.get_local(node, slot)
-        contribution = multiply_factors(upstream, local)
-        total = add_terms(self._get_latest_total(target), contribution)
+        contribution = multiply_with_noise(upstream, local)
+        total = add_with_noise(self._get_latest_total(target), contribution)
         numbers = self._step_numbers[target]
         record = EdgeRecord(node, slot, upstream, local, contribution, total, len(numbers) + 1)
         numbers.append(len(self._value_steps) + len(self._records) + 1)

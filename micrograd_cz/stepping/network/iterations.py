@@ -9,7 +9,7 @@ from typing import Never
 from ...engine import Constant, Value, toposort
 from ...losses import Objective
 from ...network import Edge, EdgeWeights, Matrices, NeuronGraph, compute_forward_pass
-from ...symbolic.noise import add_terms, multiply_factors
+from ...symbolic.noise import add_with_noise, multiply_with_noise
 from ..graph.numbers import GraphNumbers
 
 type Sample = tuple[Sequence[float], Sequence[float]]  # the inputs and the targets
@@ -132,13 +132,13 @@ class Problem:
         nodes = {edge: Value(weight) for edge, weight in weights.items()}  # not the network's own
         samples = [self._evaluate_sample(nodes, *self.samples[k], with_gradient) for k in batch]
         scale = 1 / len(batch) if self.objective.is_mean else 1.0
-        E = multiply_factors(add_terms(*(sample.E for sample in samples)), scale)
+        E = multiply_with_noise(add_with_noise(*(sample.E for sample in samples)), scale)
         iteration = Iteration(weights, batch, samples, E)
         if with_gradient:
             sums = iteration.running_sums = [samples[0].dE_dw]
             for sample in samples[1:]:
-                sums.append({e: add_terms(sums[-1][e], x) for e, x in sample.dE_dw.items()})
-            iteration.dE_dw.update((e, multiply_factors(x, scale)) for e, x in sums[-1].items())
+                sums.append({e: add_with_noise(sums[-1][e], x) for e, x in sample.dE_dw.items()})
+            iteration.dE_dw.update((e, multiply_with_noise(x, scale)) for e, x in sums[-1].items())
         return iteration
 
     def _evaluate_sample(
@@ -189,12 +189,14 @@ def apply_update(iteration: Iteration, rule: UpdateRule, velocity: Mapping[Edge,
     for edge, w in iteration.weights.items():
         direction = iteration.dE_dw[edge]
         if rule.weight_decay:
-            direction = add_terms(direction, multiply_factors(rule.weight_decay, w))
+            direction = add_with_noise(direction, multiply_with_noise(rule.weight_decay, w))
             iteration.decayed_dE_dw[edge] = direction
         if rule.momentum:
-            direction = add_terms(multiply_factors(rule.momentum, velocity.get(edge, 0)), direction)
+            direction = add_with_noise(
+                multiply_with_noise(rule.momentum, velocity.get(edge, 0)), direction
+            )
             iteration.velocity[edge] = direction
-        new_w = add_terms(w, multiply_factors(-rule.learning_rate, direction))
+        new_w = add_with_noise(w, multiply_with_noise(-rule.learning_rate, direction))
         if not math.isfinite(new_w):
             raise ValueError(
                 f"the update makes the weight {edge} {new_w}; use a smaller learning_rate than "

@@ -36,9 +36,8 @@ from .neuron_form import (
     get_update_kinds,
     scale_by_steepness,
 )
-from .quantities import PENALIZED_ERROR, Quantities
+from .quantities import PENALIZED_ERROR, QUANTITY_KINDS, Quantities
 
-WEIGHT_KINDS = ("w", "dE_dw", "total_dE_dw", "decayed_dE_dw", "velocity")
 W_WITHOUT_BIASES = "W\u0304"
 
 
@@ -102,7 +101,7 @@ def _get_sources(q: Quantities, layer: int) -> Sequence[int]:
 def get_matrix(q: Quantities, kind: str, layer: int, *, is_updated: bool = False) -> Matrix:
     """Return a row for each neuron of `layer`, and a column for each weight or each sample."""
     neurons, symbol = q.graph.layers[layer], _get_symbol(q, kind, layer)
-    if kind in WEIGHT_KINDS:
+    if QUANTITY_KINDS[kind].scope == "weight":
         get_entry = partial(q.get, kind, is_updated=is_updated)
         return _build_table(q, neurons, _get_sources(q, layer), get_entry, symbol)
     return _build_table(

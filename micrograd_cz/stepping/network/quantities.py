@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from ...losses import Objective
 from ...network import NeuronGraph
@@ -86,7 +86,7 @@ class Quantities:
         """Return a quantity. With `is_updated`, a weight or a velocity is that after the update."""
         spec = QUANTITY_KINDS[kind]
         sample = self.sample_index if spec.is_per_sample else 0
-        iteration = 0 if spec.is_constant else self.iteration_index + is_updated
+        iteration = 0 if spec.scope == "setting" else self.iteration_index + is_updated
         value = spec.get_value(self, j, i)
         if is_updated:
             updated = self.iteration.new_edge_weights if kind == "w" else self.iteration.velocity
@@ -128,13 +128,13 @@ def _make_summation(term: Expression, index_set: str) -> Expression:
 
 
 class QuantityKind(NamedTuple):
-    """Both functions take the `Quantities`, j and i."""
+    """Both functions take the `Quantities`, j and i. A "setting" is the same in every update."""
 
+    scope: Literal["setting", "neuron", "weight", "error"]
     get_symbol: Callable[[Quantities, int, int], Expression]
     get_value: Callable[[Quantities, int, int], float]
     role: Role = ""
     is_per_sample: bool = False
-    is_constant: bool = False  # the same in every update
 
 
 def _get_velocity(q: Quantities, j: int, i: int) -> float:
@@ -143,9 +143,9 @@ def _get_velocity(q: Quantities, j: int, i: int) -> float:
 
 def _make_hyperparameter(name: str, letter: str | None = None) -> QuantityKind:
     return QuantityKind(
+        "setting",
         lambda q, j, i: Symbol(letter) if letter else q.symbols.learning_rate,
         lambda q, j, i: getattr(q.rule, name),
-        is_constant=True,
     )
 
 
@@ -154,49 +154,49 @@ QUANTITY_KINDS = {
     "learning_rate": _make_hyperparameter("learning_rate"),
     "momentum": _make_hyperparameter("momentum", "μ"),
     "weight_decay": _make_hyperparameter("weight_decay", "ζ"),
-    "steepness": QuantityKind(
+    "steepness": QuantityKind("setting",
         lambda q, j, i: Symbol("λ"),
-        lambda q, j, i: q.graph.get_activation(j).steepness, is_constant=True),
-    "w": QuantityKind(
+        lambda q, j, i: q.graph.get_activation(j).steepness),
+    "w": QuantityKind("weight",
         lambda q, j, i: q.symbols.get_weight(j, i),
         lambda q, j, i: q.iteration.weights[j, i]),
-    "d": QuantityKind(
+    "d": QuantityKind("neuron",
         lambda q, j, i: q.symbols.get_target(j, q.sample_number),
         lambda q, j, i: q.sample.d[j], is_per_sample=True),
-    "xi": QuantityKind(
+    "xi": QuantityKind("neuron",
         lambda q, j, i: q.symbols.get_potential(j, q.column_number),
         lambda q, j, i: q.sample.xi[j], "value", is_per_sample=True),
-    "y": QuantityKind(
+    "y": QuantityKind("neuron",
         lambda q, j, i: q.symbols.get_output(j, q.column_number),
         lambda q, j, i: q.sample.y[j], "value", is_per_sample=True),
-    "E": QuantityKind(
+    "E": QuantityKind("error",
         lambda q, j, i: q.sample_error_symbol,
         lambda q, j, i: q.sample.E, "value", is_per_sample=True),
-    "slope": QuantityKind(
+    "slope": QuantityKind("neuron",
         lambda q, j, i: Call((q.symbols.get_potential(j),), q.symbols.get_activation_derivative(j)),
         lambda q, j, i: q.sample.slope[j], is_per_sample=True),
-    "dE_dy": QuantityKind(
+    "dE_dy": QuantityKind("neuron",
         lambda q, j, i: make_derivative(q.sample_error_symbol, q.symbols.get_output(j)),
         lambda q, j, i: q.sample.dE_dy[j], "gradient", is_per_sample=True),
-    "dE_dxi": QuantityKind(
+    "dE_dxi": QuantityKind("neuron",
         lambda q, j, i: make_derivative(q.sample_error_symbol, q.symbols.get_potential(j)),
         lambda q, j, i: q.sample.dE_dxi[j], "gradient", is_per_sample=True),
-    "dE_dw": QuantityKind(
+    "dE_dw": QuantityKind("weight",
         lambda q, j, i: make_derivative(q.sample_error_symbol, q.symbols.get_weight(j, i)),
         lambda q, j, i: q.sample.dE_dw[j, i], "gradient", is_per_sample=True),
-    "running": QuantityKind(  # the course's ε_ji is too easily read as the learning rate
+    "running": QuantityKind("weight",  # the course's ε_ji is too easily read as the learning rate
         lambda q, j, i: q.symbols.get_weight(j, i, "S"),
         lambda q, j, i: q.iteration.running_sums[q.sample_index][j, i], "gradient", True),
-    "total_E": QuantityKind(
+    "total_E": QuantityKind("error",
         lambda q, j, i: Symbol("E"),
         lambda q, j, i: q.iteration.E, "value"),
-    "total_dE_dw": QuantityKind(
+    "total_dE_dw": QuantityKind("weight",
         lambda q, j, i: make_derivative(Symbol("E"), q.symbols.get_weight(j, i)),
         lambda q, j, i: q.iteration.dE_dw[j, i], "gradient"),
-    "decayed_dE_dw": QuantityKind(
+    "decayed_dE_dw": QuantityKind("weight",
         lambda q, j, i: make_derivative(PENALIZED_ERROR, q.symbols.get_weight(j, i)),
         lambda q, j, i: q.iteration.decayed_dE_dw[j, i], "gradient"),
-    "velocity": QuantityKind(
+    "velocity": QuantityKind("weight",
         lambda q, j, i: q.symbols.get_weight(j, i, "v"), _get_velocity, "gradient"),
 }
 # fmt: on

@@ -1,4 +1,4 @@
-"""A recursive-descent parser that turns a formula into a graph. Nothing is run as Python.
+"""A recursive-descent parser that turns a formula into a graph.
 
 statement = [name "="] sum
 sum       = product {("+" | "-") product}
@@ -19,7 +19,7 @@ from ..functions import logsumexp, maximum, minimum
 from ..ops import TABLE
 from ..utils.formatting import truncate_text
 from ..utils.numbers import parse_number
-from .tokenizer import NAME_PATTERN, Token, tokenize_formula
+from .tokenizer import NAME_PATTERN, Lexeme, tokenize_formula
 
 MAX_FORMULA_LENGTH = 4_000
 MAX_NESTING_DEPTH = 50
@@ -88,10 +88,10 @@ class _Parser:
         self._tokens, self._index, self._depth = tokenize_formula(formula), 0, 0
         self._quoted_formula = repr(truncate_text(formula.strip(), 60))
 
-    def _peek_token(self, offset: int = 0) -> Token:
+    def _peek_token(self, offset: int = 0) -> Lexeme:
         return self._tokens[self._index + offset]
 
-    def _consume_token(self) -> Token:
+    def _consume_token(self) -> Lexeme:
         self._index += 1
         return self._peek_token(-1)
 
@@ -231,7 +231,7 @@ class _Parser:
                 break
             if depth == 0:
                 outer_tokens.append(token)
-        if Token("symbol", ";") in outer_tokens:
+        if Lexeme("symbol", ";") in outer_tokens:
             return ";"
         for kind, text in outer_tokens:
             if kind == "number" and "," in text:

@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 from micrograd_cz import Value
-from micrograd_cz.cli.formula_parser import build_graph, parse_assignments
+from micrograd_cz.formulas import build_graph, parse_assignments
 
 
 @pytest.mark.parametrize(

@@ -30,12 +30,12 @@ _TO_ASCII = str.maketrans(
 _HINTS = dict.fromkeys("[]{}", "; group with parentheses") | {"|": "; write abs(x) for |x|"}
 
 
-class Token(NamedTuple):
+class Lexeme(NamedTuple):
     kind: Literal["number", "name", "symbol", "end"]
     text: str
 
 
-def tokenize_formula(formula: str) -> list[Token]:
+def tokenize_formula(formula: str) -> list[Lexeme]:
     """Return the tokens of `formula`, and a last one of the kind "end"."""
     text = _expand_superscripts(unicodedata.normalize("NFC", formula))
     tokens = []
@@ -43,9 +43,9 @@ def tokenize_formula(formula: str) -> list[Token]:
         if match["invalid"]:
             raise ValueError(f"{match[0]!r} has no meaning in a formula{_HINTS.get(match[0], '')}")
         tokens.append(
-            Token("number" if match["number"] else "name" if match["name"] else "symbol", match[0])
+            Lexeme("number" if match["number"] else "name" if match["name"] else "symbol", match[0])
         )
-    return [*tokens, Token("end", "")]
+    return [*tokens, Lexeme("end", "")]
 
 
 def _expand_superscripts(text: str) -> str:
