@@ -12,6 +12,7 @@ import operator
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..engine import Constant, Value, apply, toposort
@@ -56,6 +57,7 @@ _FUNCTIONS = {
     "logsumexp": _Function(lambda *xs: logsumexp(xs), 1, math.inf),
 }
 _SYNONYMS = {"ln": "log", "σ": "sigmoid", "√": "sqrt", "maximum": "max", "minimum": "min"}
+_PI_NAMES = ("pi", "π")
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
 
@@ -188,7 +190,7 @@ class _Parser:
             if is_call:
                 raise ValueError(f"{name} is a variable, not a function; write {name}*(...)")
             return self.variables[name]
-        if name in ("pi", "π"):
+        if name in _PI_NAMES:
             return Constant(math.pi)
         if function := _find_function(name):
             return self._parse_call(name, function)
@@ -264,6 +266,22 @@ def build_graph(formula: str, variables: Mapping[str, Value]) -> Value:
     if unused_names := [label for label, node in parser.variables.items() if node not in nodes]:
         raise ValueError(f"the result does not use {', '.join(unused_names)}")
     return result
+
+
+def find_variables(formula: str) -> list[str]:
+    """Return the names that need a value, in the order of their first use.
+
+    >>> find_variables("n = w*x + b; e^n + sin(pi*x)")
+    ['w', 'x', 'b']
+    """
+    pairs = list(pairwise(tokenize_formula(formula)))
+    defined_names = {lexeme.text for lexeme, following in pairs if following.text == "="}
+    names = [
+        name
+        for (kind, name), following in pairs
+        if kind == "name" and not _find_function(name) and (name, following.text) != ("e", "^")
+    ]
+    return [name for name in dict.fromkeys(names) if name not in {*defined_names, *_PI_NAMES}]
 
 
 def parse_constant(text: str) -> float:
