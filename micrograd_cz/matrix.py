@@ -10,7 +10,6 @@ the bias is the weight w_j0 like any other. With δ = ∂E/∂ξ, and W̄ for W 
 a preallocated array, which is the last argument: `matmul(A, B, C)` is C = A·B.
 """
 
-import math
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Self
@@ -19,21 +18,15 @@ lazy import numpy as np
 
 from .data import Array, ArrayLike, DTypeLike, require_finite, validate_inputs
 from .losses import LossChoice, Objective, Reduction
-from .network import (
-    Activations,
-    Architecture,
-    Initializer,
-    LayeredNetwork,
-    Matrices,
-    initialize_weights,
-    require_layered_network,
-)
-from .network.base import copy_names, require_consistent_logits
-from .network.buffers import allocate_layers, load_chunks, multiply_without_ones
+from .network import Activations, Architecture, Initializer, Matrices, initialize_weights
+from .network import LayeredNetwork as _Base
+from .network.architecture import validate_matrices
+from .network.base import copy_names, reject_foreign_model
+from .network.buffers import allocate_layers, load_chunks
+from .network.overrides import find_replaced_method
+from .network.prediction import predict_on_matrices
 from .nn import MLP
 from .utils.validation import validate_choice
-
-MIN_WIDE_INPUT_COUNT = 32  # from which `predict` does not copy X to add its row of ones
 
 
 class Batch:
@@ -89,7 +82,7 @@ class Batch:
         return self.output_layer.xi if self.λ == 1 else self.output_layer.xi * self.λ
 
 
-class MatrixMLP(LayeredNetwork):
+class MatrixMLP(_Base):
     """A multilayer perceptron made of arrays. It takes the arguments of `MLP`, and a `dtype`.
 
     >>> net = MatrixMLP.from_weights([[[1, 2]]], output="identity")
@@ -155,16 +148,12 @@ class MatrixMLP(LayeredNetwork):
         )
         self.set_weights(weights)
 
-    @property
-    def architecture(self) -> Architecture:
-        if reason := self.get_unsupported_reason():
-            raise ValueError(f"weight matrices cannot express this network: {reason}; subclass MLP")
+    def _read_architecture(self) -> Architecture:
         return self._architecture
 
     def get_unsupported_reason(self) -> str:
-        return (
-            "" if type(self).__call__ is MatrixMLP.__call__ else "a subclass has its own __call__"
-        )
+        method = find_replaced_method(self)
+        return method and f"it has its own {method}"
 
     def get_input_count(self) -> int:
         return self._architecture.sizes[0]
@@ -179,7 +168,7 @@ class MatrixMLP(LayeredNetwork):
         return [W.copy() for W in self._weights]
 
     def set_weights(self, weights: Matrices) -> None:
-        self._weights = self._architecture.validate_weights(weights, self.dtype)
+        self._weights = validate_matrices(weights, self._architecture.shapes, self.dtype)
 
     def __call__(self, X: ArrayLike) -> Array:
         return self._compute_outputs(X, as_logits=False)
@@ -189,20 +178,15 @@ class MatrixMLP(LayeredNetwork):
 
     def logits(self, X: ArrayLike) -> Array:
         """Return what `from_logits=True` takes, as (p, m): λξ under a sigmoid, and otherwise ξ."""
-        require_consistent_logits(self, MatrixMLP, bool(self.get_unsupported_reason()))
+        self._require_consistent_logits(MatrixMLP)
         return self._compute_outputs(X, as_logits=True)
 
     def _compute_outputs(self, X: ArrayLike, as_logits: bool) -> Array:
         inputs = validate_inputs(X, self.get_input_count(), None, self.feature_names)
-        outputs = np.empty((len(inputs), self.get_output_count()), self.dtype)
-        is_wide = inputs.shape[1] >= MIN_WIDE_INPUT_COUNT and inputs.dtype == self.dtype
-        with np.errstate(all="ignore"):
-            chunks = forward_in_chunks(self._architecture, self._weights, inputs, not is_wide)
-            for rows, _, batch in chunks:
-                if not math.isfinite(batch.first_layer.xi[0].sum()):  # it depends on every input
-                    require_finite(inputs, "X", self.dtype)
-                outputs[rows] = batch.get_outputs(as_logits).T
-        _require_finite_results("an output", outputs)
+        outputs = predict_on_matrices(self._architecture, self._weights, inputs, as_logits)
+        if not np.isfinite(outputs).all():
+            require_finite(inputs, "X", self.dtype)
+            _require_finite_results("an output", outputs)
         return outputs
 
     def gradient(
@@ -242,18 +226,26 @@ class MatrixMLP(LayeredNetwork):
         return f"MatrixMLP({self._architecture.name}: {', '.join(layers)}; {self.dtype})"
 
 
+LayeredNetwork = MLP | MatrixMLP
+
+
+def require_layered_network(net: object) -> LayeredNetwork:
+    if not isinstance(net, LayeredNetwork):
+        reject_foreign_model(net)
+        raise TypeError(f"net must be an MLP or a MatrixMLP; got {net!r:.60}")
+    return net
+
+
 def forward_in_chunks(
-    architecture: Architecture, weights: list[Array], X: Array, add_ones: bool = True
+    architecture: Architecture, weights: list[Array], X: Array
 ) -> Iterator[tuple[slice, Array, Batch]]:
     """Yield for each chunk of X its rows, its inputs as columns, and its batch after `forward`."""
     gradients = [np.empty_like(W) for W in weights]
     p = 0
-    for rows, inputs in load_chunks(architecture, X, weights[0].dtype, add_ones):
+    for rows, inputs in load_chunks(architecture, X, weights[0].dtype):
         if inputs.shape[1] != p:
             p = inputs.shape[1]
             batch = Batch(architecture, weights, gradients, p)
-            if not add_ones:
-                batch.first_layer.matmul = multiply_without_ones
         batch.forward(inputs)
         yield rows, inputs, batch
 

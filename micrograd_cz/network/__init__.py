@@ -2,26 +2,28 @@
 
 from .activations import get_activation_op
 from .architecture import Activations, Architecture, Matrices
-from .base import LayeredNetwork, Model, Network, require_layered_network, require_network
-from .forward import compute_forward_pass
+from .base import LayeredNetwork, Model, Network, require_network
+from .dag import DAGNetwork, compute_forward_pass
 from .graph import BIAS, Edge, EdgeWeights, NeuronGraph
 from .initializers import Initializer, initialize_weights
+from .module import Module
 
 __all__ = [
     "BIAS",
     "Activations",
     "Architecture",
+    "DAGNetwork",
     "Edge",
     "EdgeWeights",
     "Initializer",
     "LayeredNetwork",
     "Matrices",
     "Model",
+    "Module",
     "Network",
     "NeuronGraph",
     "compute_forward_pass",
     "get_activation_op",
     "initialize_weights",
-    "require_layered_network",
     "require_network",
 ]

@@ -1,14 +1,31 @@
 """Activations by name: each operation of one input, from the table or from `define_op`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from ..engine import Value, apply
 from ..functions import USER_OPS
 from ..ops import TABLE, Op, make_sigmoid_op
 from ..utils.formatting import format_number
 from ..utils.validation import validate_choice, validate_positive
 
-IDENTITY = TABLE["identity"]
+IDENTITY, RELU = TABLE["identity"], TABLE["relu"]
 BUILTIN_ACTIVATIONS = {op.name: op for op in TABLE.values() if op.arity == 1}
+METHOD_ACTIVATIONS = {
+    name: TABLE[name].parameter  # the method's default
+    for name in "exp log sqrt sin cos tanh sigmoid relu leaky_relu softplus".split()  # noqa: SIM905
+}
+
+
+def activate(op: Op, xi: Value) -> Value:
+    """Return σ(ξ) by the method of that name, which a program may have replaced with its own."""
+    if op.name not in METHOD_ACTIVATIONS:
+        return apply(op, (xi,))
+    method: Callable[..., Value] = getattr(xi, op.name)
+    return method() if op.parameter == METHOD_ACTIVATIONS[op.name] else method(op.parameter)
+
+
+def to_logit(xi: Value, op: Op) -> Value:
+    return xi if op.steepness == 1 else xi * op.steepness
 
 
 def get_activation_op(name: str, steepness: float = 1.0) -> Op:

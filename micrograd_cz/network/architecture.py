@@ -69,7 +69,7 @@ class Architecture:
             raise TypeError("weights with a hidden layer need activation=, such as 'sigmoid'")
         nin, nouts = matrices[0].shape[1] - 1, [len(W) for W in matrices]
         architecture = cls.from_sizes(nin, nouts, activation or "identity", output, steepness)
-        return architecture, architecture.validate_weights(matrices)
+        return architecture, validate_matrices(matrices, architecture.shapes)
 
     @property
     def shapes(self) -> list[tuple[int, int]]:
@@ -96,9 +96,6 @@ class Architecture:
         """Return a layer's activation as text. Layer 0 is the first that has weights."""
         is_softmax = self.softmax and index == len(self.ops) - 1
         return "softmax" if is_softmax else describe_activation(self.ops[index])
-
-    def validate_weights(self, weights: Matrices, dtype: DTypeLike = float) -> list[Array]:
-        return validate_matrices(weights, self.shapes, dtype)
 
     def summarize(self) -> Text:
         layer_count, hidden_count = len(self.ops), len(self.ops) - 1

@@ -1,4 +1,4 @@
-"""The interfaces of networks, from the most general to the most specific."""
+"""`Model`, which is anything that can be trained, and `Network`, whose neurons are known."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -14,9 +14,11 @@ from ..data import (
     validate_names,
 )
 from ..losses import Objective
+from ..protocols.node import reject_foreign_node
 from ..utils.formatting import Text
-from .architecture import Architecture, Matrices
+from .architecture import Architecture
 from .graph import EdgeWeights, NeuronGraph
+from .overrides import find_replaced_method
 
 
 class Model:
@@ -43,6 +45,15 @@ class Model:
     @target_names.setter
     def target_names(self, names: Iterable[str] | None) -> None:
         self._target_names = validate_names("target_names", names, self.get_output_count())
+
+    @property
+    def overrides_forward(self) -> bool:
+        """Whether the forward pass calls a method that is not the package's own."""
+        return bool(find_replaced_method(self))
+
+    def get_unsupported_reason(self) -> str:
+        """Return why this model cannot run on weight matrices, or "" if it can."""
+        return "it is not an MLP"
 
     def get_input_count(self) -> int | None:
         """Return the number of inputs, or None if only a call can determine it."""
@@ -93,65 +104,53 @@ class Model:
 class Network(Model, ABC):
     """A model whose neurons and edges are known: `MLP`, `MatrixMLP` or `DAGNetwork`."""
 
-    @property
     @abstractmethod
-    def graph(self) -> NeuronGraph:
-        """The topology. Raises `ValueError` if it does not describe what the network computes."""
-
-    @abstractmethod
-    def weights(self) -> list[Array] | EdgeWeights:
+    def weights(self) -> Any:
         """Return a copy of the weights: a matrix for each layer, or a dict by edge."""
 
     @abstractmethod
     def set_weights(self, weights: Any) -> None:
         """Replace the weights with `weights`, in the form that `weights()` returns."""
 
-    @abstractmethod
-    def get_edge_weights(self) -> EdgeWeights:
-        """Return each weight w_ji under the key (j, i), with i = 0 for a bias."""
-
-    @abstractmethod
-    def convert_edge_weights(self, weights: EdgeWeights) -> list[Array] | EdgeWeights:
-        """Return numbers that are given by edge in the form that `weights()` returns."""
-
-    @abstractmethod
-    def summary(self) -> Text:
-        """Return a table of the neurons, their activations and the number of parameters."""
-
-
-class LayeredNetwork(Network):
-    """A network of fully connected layers: `MLP` or `MatrixMLP`."""
-
     @property
-    @abstractmethod
     def architecture(self) -> Architecture:
-        """The sizes and activations. Raises `ValueError` if there is an unsupported reason."""
+        """The sizes and activations of the layers. Raises if there is an unsupported reason."""
+        if reason := self.get_unsupported_reason():
+            raise ValueError(f"weight matrices cannot express this network: {reason}")
+        return self._read_architecture()
 
-    @abstractmethod
-    def get_unsupported_reason(self) -> str:
-        """Return why matrices cannot express this network, or "" if they can."""
-
-    @abstractmethod
-    def weights(self) -> list[Array]:
-        """Return a copy of each layer's matrix, with a row [bias, w₁, …, wₙ] for each neuron."""
-
-    @abstractmethod
-    def set_weights(self, weights: Matrices) -> None:
-        """Replace the weights with `weights`, in the form that `weights()` returns."""
+    def _read_architecture(self) -> Architecture:
+        raise NotImplementedError
 
     @property
     def graph(self) -> NeuronGraph:
+        """The topology. Raises `ValueError` if it does not describe what the network computes."""
         return self.architecture.graph
 
     def get_edge_weights(self) -> EdgeWeights:
+        """Return each weight w_ji under the key (j, i), with i = 0 for a bias."""
         return self.graph.to_edge_weights(self.weights())
 
-    def convert_edge_weights(self, weights: EdgeWeights) -> list[Array]:
+    def convert_edge_weights(self, weights: EdgeWeights) -> Any:
+        """Return numbers that are given by edge in the form that `weights()` returns."""
         return self.graph.to_matrices(weights)
 
     def summary(self) -> Text:
         """Return the sizes, the number of parameters, and the three ways of counting layers."""
         return self.architecture.summarize()
+
+    def _require_consistent_logits(self, base: Any, *output_layers: object) -> None:
+        """Raise if `logits` is that of `base`, but the outputs are computed differently."""
+        methods = [find_replaced_method(self, False), *map(find_replaced_method, output_layers)]
+        if any(methods) and type(self).logits is base.logits:  # type: ignore[attr-defined]
+            raise TypeError(
+                f"logits() would ignore the overridden {next(filter(None, methods))}; "
+                "override logits() too, so that the two are consistent"
+            )
+
+
+class LayeredNetwork(Network):
+    pass
 
 
 def copy_names[Target: Model](source: Model, target: Target) -> Target:
@@ -160,22 +159,15 @@ def copy_names[Target: Model](source: Model, target: Target) -> Target:
     return target
 
 
-def require_consistent_logits(net: Model, base: type, overrides_call: bool) -> None:
-    """Raise if `net` inherits `logits` from `base`, but computes its outputs differently."""
-    if overrides_call and type(net).logits is base.logits:  # type: ignore[attr-defined]
-        raise TypeError(
-            f"logits() would ignore the overridden __call__ in {type(net).__name__}; "
-            "override logits() too, so that the two are consistent"
-        )
-
-
 def require_network(net: object) -> Network:
     if not isinstance(net, Network):
+        reject_foreign_model(net)
         raise TypeError(f"net must be an MLP, a MatrixMLP or a DAGNetwork; got {net!r:.60}")
     return net
 
 
-def require_layered_network(net: object) -> LayeredNetwork:
-    if not isinstance(net, LayeredNetwork):
-        raise TypeError(f"net must be an MLP or a MatrixMLP; got {net!r:.60}")
-    return net
+def reject_foreign_model(net: Any) -> None:
+    """Raise if `net` is a Value of another autodiff engine, or a model made of them."""
+    reject_foreign_node(net)
+    if callable(getattr(net, "parameters", None)) and not isinstance(net, type):
+        reject_foreign_node(next(iter(net.parameters()), None))

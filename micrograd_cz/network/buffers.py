@@ -45,11 +45,11 @@ def allocate_layers(
     if architecture.softmax:
         output_layer = layers[-1]
         output_layer.xi = np.empty_like(output_layer.y)
-        output_layer.activate = _make_softmax(len(output_layer.y), output_layer.y.dtype)
+        output_layer.activate = make_softmax(len(output_layer.y), output_layer.y.dtype)
     return layers
 
 
-def _make_softmax(m: int, dtype: np.dtype[np.floating]) -> Kernel:
+def make_softmax(m: int, dtype: np.dtype[np.floating]) -> Kernel:
     """Return y_j = exp(ξ_j) / Σ_i exp(ξ_i) for m outputs, in a few NumPy calls."""
     overflow_threshold = (math.log(np.finfo(dtype).max) - 10) ** 2
     ones = np.ones((m if m <= 32 else 1, m), dtype)  # m rows of sums are faster than a broadcast
@@ -64,28 +64,21 @@ def _make_softmax(m: int, dtype: np.dtype[np.floating]) -> Kernel:
     return compute_softmax
 
 
-def multiply_without_ones(W: Array, X: Array, out: Array) -> Array:
-    """Compute W·X as if X had its first row of ones."""
-    return np.add(np.matmul(W[:, 1:], X, out), W[:, :1], out)
-
-
 def get_rows_per_chunk(architecture: Architecture, dtype: DTypeLike) -> int:
     row_count: int = CHUNK_BYTES // (sum(architecture.sizes) * np.dtype(dtype).itemsize)
     return min(max(row_count, 256), 4096)
 
 
 def load_chunks(
-    architecture: Architecture, X: Array, dtype: DTypeLike, add_ones: bool
+    architecture: Architecture, X: Array, dtype: DTypeLike
 ) -> Iterator[tuple[slice, Array]]:
     """Yield the rows of each chunk of X, and its samples as columns until the next chunk."""
     # Page faults on new memory cost more than the arithmetic, so even a small job reuses arrays.
     min_chunk_count = min(max(len(X) // 250, 1), 16)
     chunk_size = min(get_rows_per_chunk(architecture, dtype), math.ceil(len(X) / min_chunk_count))
-    buffer = np.ones((chunk_size if add_ones else 0, 1 + X.shape[1]), dtype)
+    buffer = np.ones((chunk_size, 1 + X.shape[1]), dtype)
     for start in range(0, len(X), chunk_size):
         rows = slice(start, start + chunk_size)
-        chunk = X[rows]
-        if add_ones:
-            buffer[: len(chunk), 1:] = chunk
-            chunk = buffer[: len(chunk)]
+        chunk = buffer[: len(X[rows])]
+        chunk[:, 1:] = X[rows]
         yield rows, chunk.T

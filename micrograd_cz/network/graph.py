@@ -5,6 +5,7 @@ i to neuron j, and (j, 0) is the bias of j.
 """
 
 import heapq
+import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,6 +18,7 @@ lazy import numpy as np
 
 from ..data import Array
 from ..ops import Op
+from ..protocols import to_float
 from .activations import validate_softmax
 
 type Edge = tuple[int, int]
@@ -67,7 +69,7 @@ class NeuronGraph:
         predecessors, successors = find_neighbors(edges)
         validate_softmax(softmax, len(predecessors.keys() - successors.keys()))
         depths: dict[int, int] = {}
-        for j in _sort_topologically(predecessors, successors):
+        for j in _sort_topologically(predecessors):
             depths[j] = 1 + max((depths[i] for i in predecessors.get(j, ())), default=-1)
         layers: list[list[int]] = [[] for _ in range(1 + max(depths.values()))]
         for j in sorted(depths):
@@ -98,7 +100,7 @@ class NeuronGraph:
         """The hidden neurons, each after its predecessors, and otherwise in ascending order."""
         if self.is_layered:
             return tuple(*layer for layer in self.layers[1:-1])
-        order = _sort_topologically(self._predecessors, self._successors)
+        order = _sort_topologically(self._predecessors)
         return tuple(j for j in order if self.get_role(j) == "hidden")
 
     @cached_property
@@ -114,6 +116,10 @@ class NeuronGraph:
             for sources, layer in pairwise(self.layers)
             for j in layer
         )
+
+    @cached_property
+    def distinct_activations(self) -> set[Op]:
+        return set(self._activations.values())
 
     @property
     def neuron_count(self) -> int:
@@ -179,6 +185,18 @@ class NeuronGraph:
         """Yield each (j, i) in the order of the forward pass, with a neuron's bias first."""
         return ((j, i) for j in self.order for i in self.get_sources(j))
 
+    def validate_edge_numbers(self, numbers: object, name: str) -> EdgeWeights:
+        """Return the dict `numbers`, which must have one finite number for each edge."""
+        expected = f"{name} must be a dict with a number for each edge (j, i) of the network"
+        if not isinstance(numbers, Mapping):
+            raise TypeError(f"{expected}; got {numbers!r:.60}")
+        edges = dict.fromkeys(self.iterate_edges())
+        if missing_edges := [edge for edge in edges if edge not in numbers]:
+            raise ValueError(f"{expected}; it lacks {missing_edges!r:.80}")
+        if unknown_edges := [edge for edge in numbers if edge not in edges]:
+            raise ValueError(f"{expected}; got the unknown keys {unknown_edges!r:.80}")
+        return {edge: _validate_number(f"{name}[{edge}]", numbers[edge]) for edge in edges}
+
     def to_edge_weights(self, matrices: Sequence[Array]) -> EdgeWeights:
         """Convert a layered network's matrices, with rows [bias, w₁, …, wₙ], to a dict by edge."""
         return {
@@ -224,7 +242,7 @@ def find_neighbors(edges: Collection[Edge]) -> tuple[Neighbors, Neighbors]:
             "input and cannot have a bias. Remove that edge, or add one from another neuron"
         )
     _validate_numbering(predecessors.keys() | successors.keys())
-    _validate_acyclic(predecessors)
+    _sort_topologically(predecessors)  # raises if there is a cycle
     return (
         {j: tuple(sources) for j, sources in predecessors.items()},
         {i: tuple(targets) for i, targets in successors.items()},
@@ -260,27 +278,32 @@ def _validate_numbering(neurons: Collection[int]) -> None:
         )
 
 
-def _validate_acyclic(predecessors: Mapping[int, Sequence[int]]) -> None:
+def _validate_number(name: str, value: object) -> float:
     try:
-        TopologicalSorter(predecessors).prepare()
+        number = to_float(value)
+    except TypeError as error:
+        raise TypeError(f"{name}: {error}") from None
+    if not math.isfinite(number):
+        raise ValueError(f"{name} must be finite; got {number}")
+    return number
+
+
+def _sort_topologically(predecessors: Mapping[int, Sequence[int]]) -> list[int]:
+    """Return each neuron after its predecessors, always taking the lowest number that is ready."""
+    sorter = TopologicalSorter(predecessors)
+    try:
+        sorter.prepare()
     except CycleError as error:
         cycle = " → ".join(map(str, error.args[1]))
         raise ValueError(
             f"the network must be acyclic, but has the cycle {cycle}; "
             "the edge (j, i) leads from i to j"
         ) from None
-
-
-def _sort_topologically(
-    predecessors: Mapping[int, Sequence[int]], successors: Mapping[int, Sequence[int]]
-) -> Iterator[int]:
-    """Yield each neuron after its predecessors, always taking the lowest number that is ready."""
-    pending_counts = {j: len(sources) for j, sources in predecessors.items()}
-    ready = sorted(successors.keys() - predecessors.keys())
-    while ready:
-        i = heapq.heappop(ready)
-        yield i
-        for j in successors.get(i, ()):
-            pending_counts[j] -= 1
-            if pending_counts[j] == 0:
-                heapq.heappush(ready, j)
+    order: list[int] = []
+    ready: list[int] = []
+    while sorter.is_active():
+        for j in sorter.get_ready():
+            heapq.heappush(ready, j)
+        order.append(heapq.heappop(ready))
+        sorter.done(order[-1])
+    return order

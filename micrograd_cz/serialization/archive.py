@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from ..data import Array, ArrayLike, require_finite
-from ..matrix import MatrixMLP
-from ..network import Architecture, LayeredNetwork, Network, NeuronGraph, require_network
+from ..matrix import LayeredNetwork, MatrixMLP
+from ..network import Architecture, Network, NeuronGraph, require_network
 from ..network.activations import BUILTIN_ACTIVATIONS
 from ..network.graph import find_neighbors
 from ..nn import MLP, DAGNetwork

@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from ..data import Array, ArrayLike, to_real_array
-from ..matrix import MatrixMLP
-from ..network import Activations, LayeredNetwork, get_activation_op, require_layered_network
+from ..matrix import LayeredNetwork, MatrixMLP, require_layered_network
+from ..network import Activations, get_activation_op
 
 
 def to_state_dict(net: LayeredNetwork) -> dict[str, Array]:

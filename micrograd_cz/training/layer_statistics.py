@@ -14,7 +14,7 @@ from ..engine import Value
 from ..losses import Objective
 from ..matrix import Batch
 from ..network import BIAS, LayeredNetwork, Network, compute_forward_pass
-from ..nn.module import to_logit
+from ..network.activations import to_logit
 from ..ops import Op
 from ..primitives import ARRAYS
 from ..tracing.batch import BatchFunction

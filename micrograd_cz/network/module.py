@@ -10,10 +10,9 @@ lazy import numpy as np
 from ..data import Array, ArrayLike, Names, to_sample_items, validate_inputs
 from ..engine import Operand, Value
 from ..functions import Sample, to_values
-from ..network import Model
-from ..ops import Op
 from ..tracing.batch import BatchFunction
 from ..utils.formatting import format_subscript
+from .base import Model
 
 type Inputs = Operand | Iterable[Operand]
 type Outputs = Any  # a Value for one output and else a list, which no static type can determine
@@ -66,7 +65,7 @@ class Module(Model):
 def _mark_parameters(
     get_parameters: Callable[[Module], Iterable[Value]],
 ) -> Callable[[Module], Iterable[Value]]:
-    """Make `parameters()` set `is_parameter`, so that `p -= 0.1 * p.grad` can raise an error."""
+    """Make `parameters()` set `is_parameter`, so that `p -= 0.1 * p.grad` can warn."""
 
     @wraps(get_parameters)
     def parameters(self: Module, *arguments: object, **options: object) -> Iterable[Value]:
@@ -79,9 +78,9 @@ def _mark_parameters(
     return parameters
 
 
-def collect_parameters(modules: Iterable[Module]) -> list[Value]:
-    """Return the parameters of `modules` in order, and a tied weight only once."""
-    return list(dict.fromkeys([*module.parameters() for module in modules]))
+def make_weight(number: float, j: int, i: int) -> Value:
+    """Return a leaf labeled w_ji."""
+    return Value(number, label="w" + format_subscript(j, i))
 
 
 def assign_weights(weights: Iterable[Value], numbers: Iterable[float]) -> None:
@@ -94,17 +93,13 @@ def assign_weights(weights: Iterable[Value], numbers: Iterable[float]) -> None:
         weight.data = number
 
 
-def find_weight_problem(weights: Sequence[object], parameters: Iterable[Value]) -> str:
+def describe_dependent_weights(weights: Sequence[object], parameters: Iterable[Value]) -> str:
     """Return why `weights` are not independent numbers, one for each edge, or "" if they are."""
     if not all(isinstance(w, Value) and w.op is None for w in weights):
         return "a weight is not a leaf Value"
     if len(distinct_weights := set(weights)) < len(weights):
         return "it has tied weights"
     return "" if distinct_weights == set(parameters) else "its parameters are not its weights"
-
-
-def to_logit(xi: Value, activation: Op) -> Value:
-    return xi if activation.steepness == 1 else xi * activation.steepness
 
 
 def to_inputs(x: Any, names: Names | None = None) -> tuple[Value, ...]:
@@ -118,6 +113,8 @@ def to_inputs(x: Any, names: Names | None = None) -> tuple[Value, ...]:
             [a if isinstance(a, Value) else Value(a, label=b) for a, b in zip(items, labels)]
         )
     except TypeError as error:
+        if not any(isinstance(item, Iterable) for item in items):
+            raise
         raise TypeError(f"{error}; a call takes one sample, and predict(X) takes many") from None
 
 

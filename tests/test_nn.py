@@ -198,8 +198,9 @@ def test_augmented_update_of_a_parameter_warns(module):
     parameter = total = module.parameters()[0]
     with pytest.warns(RuntimeWarning, match=r"p\.data -="):
         parameter -= 0.1 * parameter.grad
-    total += parameter * 2
-    assert total.data == approx(3 * parameter.data)
+    weight = total.data
+    total += total * 2  # a Value as the operand gives no warning
+    assert total.data == approx(3 * weight)
 
 
 def test_any_module_predicts():

@@ -1,32 +1,55 @@
 """A network with any acyclic topology, given by its edges."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Self, SupportsFloat
 
-from ..engine import Value
-from ..network import Edge, EdgeWeights, Network, NeuronGraph, compute_forward_pass
-from ..network.activations import (
+from ..engine import Value, apply
+from ..functions import dot, softmax
+from ..ops import Op
+from ..utils.formatting import Text, format_subscript, format_table
+from .activations import (
+    activate,
     describe_activation,
     get_activation_op,
     get_activation_ops,
     resolve_output,
+    to_logit,
 )
-from ..network.base import require_consistent_logits
-from ..network.graph import find_neighbors, format_neurons
-from ..protocols import to_float
-from ..utils.formatting import Text, format_subscript, format_table
-from .layers import make_weight
+from .base import Network
+from .graph import BIAS, Edge, EdgeWeights, NeuronGraph, find_neighbors, format_neurons
 from .module import (
     Inputs,
     Module,
     Outputs,
     assign_weights,
-    find_weight_problem,
+    describe_dependent_weights,
+    make_weight,
     to_inputs,
-    to_logit,
     to_outputs,
 )
+from .overrides import find_replaced_method
+
+
+def compute_forward_pass(
+    graph: NeuronGraph,
+    weights: Mapping[Edge, Value],
+    inputs: Sequence[Value],
+    activate: Callable[[Op, Value], Value] = lambda op, xi: apply(op, (xi,)),
+) -> tuple[dict[int, Value], dict[int, Value]]:
+    """Return the potentials ξ_j and the outputs y_j by neuron. The outputs include the inputs.
+
+    ξ_j and y_j are different nodes even under the identity, so each has its own gradient.
+    """
+    xi: dict[int, Value] = {}
+    y = dict(zip(graph.inputs, inputs, strict=True))
+    for j in graph.order:
+        predecessors = graph.get_predecessors(j)
+        bias = weights.get((j, BIAS))
+        xi[j] = dot([weights[j, i] for i in predecessors], [y[i] for i in predecessors], bias)
+        y[j] = activate(graph.get_activation(j), xi[j])
+    if graph.softmax:
+        y.update(zip(graph.outputs, softmax(xi[j] for j in graph.outputs)))
+    return xi, y
 
 
 class DAGNetwork(Module, Network):
@@ -51,7 +74,9 @@ class DAGNetwork(Module, Network):
         output: str = "sigmoid",
         steepness: float = 1,
     ) -> None:
-        predecessors, successors = find_neighbors(_require_mapping(weights))
+        if not isinstance(weights, Mapping):
+            raise TypeError(f"weights must be a dict such as {{(3, 1): 0.5}}; got {weights!r:.60}")
+        predecessors, successors = find_neighbors(weights)
         outputs = predecessors.keys() - successors.keys()
         names = _name_activations(activation, output, predecessors.keys() - outputs, outputs)
         ops = dict(zip(names, get_activation_ops(list(names.values()), steepness)))
@@ -66,9 +91,8 @@ class DAGNetwork(Module, Network):
 
     def _build_weights(self, graph: NeuronGraph, weights: Mapping[Edge, SupportsFloat]) -> None:
         self._graph = graph
-        self.w = {
-            edge: make_weight(w, *edge) for edge, w in self._validate_weights(weights).items()
-        }
+        numbers = graph.validate_edge_numbers(weights, "weights")
+        self.w = {edge: make_weight(w, *edge) for edge, w in numbers.items()}
 
     def __call__(self, x: Inputs) -> Outputs:
         """Return the outputs for one sample: a list of Values, or a bare Value if there is one."""
@@ -77,7 +101,7 @@ class DAGNetwork(Module, Network):
 
     def logits(self, x: Inputs) -> Outputs:
         """Return what `from_logits=True` takes: λξ under a sigmoid, and otherwise ξ."""
-        require_consistent_logits(self, DAGNetwork, self.overrides_forward)
+        self._require_consistent_logits(DAGNetwork, self)
         xi, _ = self._compute_neurons(x)
         graph = self._graph
         logits = [to_logit(xi[j], graph.get_activation(j)) for j in graph.outputs]
@@ -91,7 +115,7 @@ class DAGNetwork(Module, Network):
                 f"{format_neurons(self._graph.inputs)}; got {len(inputs)}"
             )
         self._require_original_edges()
-        xi, y = compute_forward_pass(self._graph, self.w, inputs)
+        xi, y = compute_forward_pass(self._graph, self.w, inputs, activate)
         for j in xi:
             xi[j].label, y[j].label = "ξ" + format_subscript(j), "y" + format_subscript(j)
         return xi, y
@@ -105,18 +129,8 @@ class DAGNetwork(Module, Network):
 
     def set_weights(self, weights: Mapping[Edge, SupportsFloat]) -> None:
         """Replace the weights with `weights`, which must have the keys of `weights()`."""
-        numbers = self._validate_weights(weights)
+        numbers = self._graph.validate_edge_numbers(weights, "weights")
         assign_weights([self.w[edge] for edge in numbers], numbers.values())
-
-    def _validate_weights(self, weights: Mapping[Edge, SupportsFloat]) -> EdgeWeights:
-        edges = list(self._graph.iterate_edges())
-        if missing_edges := [edge for edge in edges if edge not in _require_mapping(weights)]:
-            raise ValueError(
-                f"weights must have a number for each edge; {missing_edges[0]} has none"
-            )
-        if unknown_edges := weights.keys() - edges:
-            raise ValueError(f"the network has no edge {next(iter(unknown_edges))!r:.60}")
-        return {edge: _validate_weight(edge, weights[edge]) for edge in edges}
 
     def get_edge_weights(self) -> EdgeWeights:
         return self.weights()
@@ -125,19 +139,13 @@ class DAGNetwork(Module, Network):
         return dict(weights)
 
     @property
-    def overrides_forward(self) -> bool:
-        """Whether a subclass has changed what this network computes."""
-        return type(self).__call__ is not DAGNetwork.__call__
-
-    @property
     def graph(self) -> NeuronGraph:
         self._require_original_edges()
-        reason = find_weight_problem(list(self.w.values()), self.parameters())
-        if reason or self.overrides_forward:
-            raise ValueError(
-                "a list of edges cannot express this network: "
-                f"{reason or 'a subclass has its own __call__'}. It can still be called and trained"
-            )
+        reason = describe_dependent_weights(list(self.w.values()), self.parameters())
+        if method := find_replaced_method(self):
+            reason = f"it has its own {method}"
+        if reason:
+            raise ValueError(f"a list of edges cannot express this network: {reason}")
         return self._graph
 
     def _require_original_edges(self) -> None:
@@ -190,19 +198,3 @@ def _name_activations(
             "output or no neuron's number"
         )
     return names | dict(activation)
-
-
-def _require_mapping[T](weights: T) -> T:
-    if not isinstance(weights, Mapping):
-        raise TypeError(f"weights must be a dict such as {{(3, 1): 0.5}}; got {weights!r:.60}")
-    return weights
-
-
-def _validate_weight(edge: Edge, weight: object) -> float:
-    try:
-        number = to_float(weight)
-    except TypeError:
-        raise TypeError(f"the weight {edge} must be a number; got {weight!r:.60}") from None
-    if not math.isfinite(number):
-        raise ValueError(f"the weight {edge} must be finite; got {number}")
-    return number

@@ -62,8 +62,8 @@ def test_random_network_matches_autograd(seed):
 def test_set_weights_changes_all_weights_or_none():
     net = DAGNetwork(SKIP_WEIGHTS)
     for weights, message_pattern in [
-        ({(3, 0): 9}, r"\(3, 1\) has none"),
-        (SKIP_WEIGHTS | {(3, 0): 9, (4, 1): 1}, r"no edge \(4, 1\)"),
+        ({(3, 0): 9}, r"lacks \[\(3, 1\)"),
+        (SKIP_WEIGHTS | {(3, 0): 9, (4, 1): 1}, r"unknown keys \[\(4, 1\)"),
         (SKIP_WEIGHTS | {(3, 0): 9, (5, 4): np.nan}, "finite"),
     ]:
         with pytest.raises(ValueError, match=message_pattern):
@@ -97,7 +97,7 @@ def test_tied_weight_is_one_parameter_and_has_no_graph():
         ({(0, 1): 1}, {}, ValueError, "j ≥ 1"),
         ({"2,1": 1}, {}, TypeError, "pair of integers"),
         ([(2, 1)], {}, TypeError, "dict"),
-        ({(2, 1): "1"}, {}, TypeError, r"weight \(2, 1\)"),
+        ({(2, 1): "1"}, {}, TypeError, r"weights\[\(2, 1\)\]"),
         ({(2, 1): 1}, {"output": "softmax"}, ValueError, "one output"),
         ({(2, 1): 1}, {"activation": "sigmod"}, ValueError, "sigmod"),
         (SKIP_WEIGHTS, {"activation": {3: "relu"}}, ValueError, "hidden neuron 4"),
