@@ -36,3 +36,21 @@ def find_dependent_nodes(ys: Iterable[Value], xs: Sequence[Value]) -> list[Value
                 order.append(node)
         visited.add(y)
     return resolve_partials(order)
+
+
+def find_node(nodes: Sequence[Value], node: Value | str, parameter: str) -> Value:
+    """Return the one of `nodes` that is `node`, or has it as its label."""
+    if not isinstance(node, Value | str):
+        reject_foreign_node(node)
+        raise TypeError(f"{parameter} must be a node of the graph or its label; got {node!r:.60}")
+    if isinstance(node, str):
+        matches = [each for each in nodes if node and each.label == node]
+    else:
+        matches = [each for each in nodes if each is node]
+    if not matches:
+        raise ValueError(f"{parameter}: {node!r:.60} is not a node of this graph")
+    if len(matches) > 1:
+        raise ValueError(
+            f"{parameter}: {len(matches)} nodes have the label {node!r}; pass the node"
+        )
+    return matches[0]

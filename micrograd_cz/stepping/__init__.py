@@ -1,6 +1,6 @@
 """Backpropagation one step at a time: over a graph of Values, and over the neurons of a network.
 
-`Stepper` (stepper.py) and `BackpropTrace` (trace.py) are both a `Cursor` over `Step`s. Every
-number comes from the engine; this package only arranges the numbers into equations. The course's
-recurrence is in neuron_form.py, and its matrix form in matrix_form.py.
+`Stepper` (graph/) and `BackpropTrace` (network/) are both a `Cursor` over `Step`s. explanations/
+answers a question about one number. Every derivative comes from the engine; this package arranges
+the numbers into equations. The course's recurrence is in network/neuron_form.py.
 """

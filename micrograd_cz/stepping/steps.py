@@ -18,18 +18,13 @@ type Phase = Literal["forward", "backward", "gradient", "update", "tangent"]
 class Step(Printable, ABC):
     """One step. It prints as text of 80 columns, and Jupyter typesets it."""
 
+    key: Hashable
+    phase: Phase
+
     def __init__(self, number: int, step_count: int, style: Style, shows_general: bool) -> None:
         self.number = number  # from 1
         self.style = style
         self._step_count, self.shows_general = step_count, shows_general
-
-    @property
-    @abstractmethod
-    def key(self) -> Hashable: ...
-
-    @property
-    @abstractmethod
-    def phase(self) -> Phase: ...
 
     @property
     @abstractmethod
@@ -90,7 +85,7 @@ class Step(Printable, ABC):
         \frac{\partial E}{\partial y_{2}} = y_{2} - d_{2} = 6 - 1 = 5
         """
         rows = [to_latex(line, self.style) for line in self._select_formulas(symbolic)]
-        return rows[0] if len(rows) == 1 else _align_rows(rows)
+        return rows[0] if len(rows) == 1 else align_rows(rows)
 
     def to_mathml(self, symbolic: bool = False) -> str:
         """Return what `to_latex` does, as one <math> element for each line."""
@@ -105,9 +100,9 @@ class Step(Printable, ABC):
     def _repr_latex_(self) -> str:
         lines = self.get_lines(self.style)
         rows = [row for line in lines for row in to_latex_rows(line, self.style)]
-        return rf"$\displaystyle {_align_rows(rows)}$"
+        return rf"$\displaystyle {align_rows(rows)}$"
 
 
-def _align_rows(rows: Sequence[str]) -> str:
+def align_rows(rows: Sequence[str]) -> str:
     body = r" \\ ".join(f"&{row}" for row in rows)
     return rf"\begin{{aligned}} {body} \end{{aligned}}"

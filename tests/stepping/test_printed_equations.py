@@ -53,7 +53,7 @@ def test_printed_numbers_of_a_trace_give_the_printed_results(seed, form, style):
 
 
 @settings(max_examples=25)
-@given(seeds, forms, st.sampled_from(["course", "bishop", "aima"]))
+@given(seeds, forms, st.sampled_from(["course", "bishop", "aima", "nielsen"]))
 def test_equations_in_order_compute_the_trace_from_its_givens(seed, form, notation):
     problem = make_random_problem(seed, is_layered=form[0])
     trace = backprop(

@@ -163,9 +163,19 @@ def test_changed_data_gives_the_recorded_derivative_or_raises():
     stepper = Stepper(L)
     stepper.run()
     assert stepper.grad(a) == 16
-    for build in (lambda: Stepper(L, include_forward_pass=True), stepper.worksheet):
-        with pytest.raises(ValueError, match="changed since the forward pass"):
-            build()
+    with pytest.raises(ValueError, match="changed since the forward pass"):
+        stepper.worksheet()
+
+
+def test_each_node_whose_input_has_changed_is_marked():
+    _, b, L = build_square_example()
+    b.data = 5
+    stepper = Stepper(L, include_forward_pass=True)
+    marked_steps = [step for step in stepper if "has changed" in " ".join(str(step).split())]
+    assert [step.node.label for step in marked_steps] == ["u"] * 3
+    assert str(stepper[0]).startswith("Step 1 of 8: u = −6 (")
+    assert "so ∂u/∂a = −3 (" in str(stepper[6])
+    assert [line[0] for line in str(stepper).splitlines() if "input changed" in line] == ["u"]
 
 
 @pytest.mark.parametrize("options", [{}, {"mode": "forward", "wrt": "a"}])

@@ -44,15 +44,12 @@ def test_2_2_1_example_prints_the_course_equations(net221):
     ("notation", "hidden", "update"),
     [
         ("course", "∂E/∂y₃ = ∂E/∂y₅ · σ′(ξ₅) · w₅₃ + ∂E/∂y₆ · σ′(ξ₆) · w₆₃", "w₅₄ ← w₅₄ − ε"),
-        (
-            "bishop",
-            "∂E/∂z₁ = ∂E/∂y₁ · σ′(a₁⁽²⁾) · w₁₁⁽²⁾ + ∂E/∂y₂ · σ′(a₂⁽²⁾) · w₂₁⁽²⁾",
-            "w₁₂⁽²⁾ ← w₁₂⁽²⁾ − η",
-        ),
         ("aima", "∂E/∂a₃ = ∂E/∂a₅ · g′(in₅) · w₃₅ + ∂E/∂a₆ · g′(in₆) · w₃₆", "w₄₅ ← w₄₅ − α"),
+        ("bishop", "δ₁⁽¹⁾ = h′(a₁⁽¹⁾) · (w₁₁⁽²⁾ · δ₁⁽²⁾ + w₂₁⁽²⁾ · δ₂⁽²⁾)", "w₁₂⁽²⁾ ← w₁₂⁽²⁾ − η"),
+        ("nielsen", "δ₁⁽²⁾ = σ′(z₁⁽²⁾) · (w₁₁⁽³⁾ · δ₁⁽³⁾ + w₂₁⁽³⁾ · δ₂⁽³⁾)", "w₁₂⁽³⁾ ← w₁₂⁽³⁾ − η"),
     ],
 )
-def test_mazur_example_holds_in_each_notation(mazur, net221, notation, hidden, update):
+def test_mazur_example_holds_in_each_notation(mazur, notation, hidden, update):
     before, sample = mazur.weights(), ([0.05, 0.10], [0.01, 0.99])
     t = backprop(mazur, *sample, learning_rate=0.5, notation=notation)
     ys = [0.593269992, 0.596884378, 0.751365070, 0.772928465]
@@ -63,20 +60,13 @@ def test_mazur_example_holds_in_each_notation(mazur, net221, notation, hidden, u
     assert (first[0, 1], second[0, 1], second[1, 2]) == approx(
         (0.149780716, 0.35891648, 0.561370121)
     )
-    assert any(
-        line.startswith(hidden) and line.endswith("≈ 0.0363503") for line in format_equations(t)
-    )
+    result = "≈ 0.00877135" if "δ" in hidden else "≈ 0.0363503"  # ∂E/∂w₃₁ / 0.05, and ∂E/∂y₃
+    assert any(line.startswith(hidden) and line.endswith(result) for line in format_equations(t))
     assert any(
         line.startswith(update) and line.endswith("≈ 0.408666") for line in format_equations(t)
     )
     assert_same_weights(mazur.weights(), before)
     assert not any(p.grad for p in mazur.parameters())
-
-    def get_results(notation):
-        lines = format_equations(backprop(net221, [1, 2], 1, notation=notation))
-        return [line.split(" = ")[-1] for line in lines]
-
-    assert get_results(notation) == get_results("course")
 
 
 @settings(max_examples=40)
@@ -233,3 +223,10 @@ def test_error_of_a_batch_in_matrix_form_names_the_sample_of_each_output(net221)
 def test_general_potential_is_not_limited_to_inputs_after_a_skip_connection():
     net = DAGNetwork({(2, 1): 1, (3, 1): 1, (3, 2): 1})
     assert "wⱼᵢ · zᵢ" in str(backprop(net, 1, 0, notation="bishop", general=True)[2])
+
+
+def test_nielsen_has_a_cost_and_biases_and_counts_the_input_layer(net221):
+    trace = backprop(net221, [1, 2], 1, "binary_cross_entropy", notation="nielsen", fractions=True)
+    equations = format_equations(trace)
+    assert "δ₁⁽³⁾ = a₁⁽³⁾ − y₁ = 1/2 − 1 = −1/2" in equations
+    assert "∂C/∂b₂⁽²⁾ = δ₂⁽²⁾ = 1/8" in equations  # 1/4 · (−1) · (−1/2)

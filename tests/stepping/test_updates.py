@@ -89,7 +89,7 @@ def test_skip_connection_sums_over_successors_in_two_layers():
     assert trace.new_weights[5, 1] == 5 / 8
 
 
-@pytest.mark.parametrize("notation", ["course", "bishop", "aima"])
+@pytest.mark.parametrize("notation", ["course", "bishop", "aima", "nielsen"])
 def test_symbols_of_a_dag_are_distinct(notation):
     net = DAGNetwork(SKIP_WEIGHTS, activation={3: "tanh", 4: "relu"})
     trace = backprop(net, [1, 2], 1, notation=notation)

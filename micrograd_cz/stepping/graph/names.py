@@ -1,11 +1,13 @@
 """The symbols of the nodes of a graph, and their formulas."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import count
 
+from ...derivatives.subgraph import find_node
 from ...engine import Value
 from ...ops import LOSS_TERMS
 from ...symbolic.expressions import Expression, ExpressionLike, Number, Symbol, make_chain
@@ -55,6 +57,21 @@ class NodeNames:
 
     def get_text(self, node: Value) -> str:
         return to_text(self.get_operand(node))
+
+    def find_node(self, node: Value | str, parameter: str) -> Value:
+        """Return the node of the graph with this label or name; "u1" is u₁."""
+        if isinstance(node, str) and node not in self._labels.values():
+            name = unicodedata.normalize("NFKC", node)
+            for each in self._nodes:
+                if (
+                    not self.is_literal(each)
+                    and unicodedata.normalize("NFKC", self.get_text(each)) == name
+                ):
+                    return each
+        node = find_node(self._nodes, node, parameter)
+        if self.is_literal(node):
+            raise ValueError(f"{parameter} must not be a constant; got {node!r}")
+        return node
 
     def is_literal(self, node: Value) -> bool:
         """Return whether `node` is printed as its number, like the 2 in 2 · x."""

@@ -59,8 +59,11 @@ class GraphNumbers:
 
     def validate_values(self) -> None:
         """Raise if a `.data` has changed since the forward pass."""
-        if any(map(self.is_stale, self._nodes)):
+        if self.find_stale_nodes():
             raise ValueError("a .data has changed since the forward pass; compute the graph again")
+
+    def find_stale_nodes(self) -> set[Value]:
+        return set(filter(self.is_stale, self._nodes))
 
     def is_stale(self, node: Value) -> bool:
         """Return whether an input of `node` has changed since the forward pass."""

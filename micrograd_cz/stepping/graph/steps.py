@@ -1,18 +1,15 @@
 """The steps of a `Stepper`: the value of a node, and the chain rule along one edge."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
 
 from ...engine import Value
 from ...symbolic.equation import Equation, Form
 from ...symbolic.expressions import (
     Expression,
     Line,
-    Number,
     Quantity,
     Summation,
     Symbol,
@@ -21,30 +18,18 @@ from ...symbolic.expressions import (
 )
 from ...symbolic.style import Style
 from ..keys import NodeKey
-from ..steps import Phase, Step
-
-if TYPE_CHECKING:
-    from .stepper import Stepper
-
-MAX_RULE_INPUTS = 64  # past it, a rule that involves every input is not printed
-
-
-class NodeEquations:
-    """What the steps at one node share. It is built once, since a node may have many inputs."""
-
-    def __init__(self, stepper: Stepper, node: Value) -> None:
-        self.node = node
-        self.formula = stepper.names.get_formula(node, stepper.get_operand)
-        self.rules = stepper.names.get_rules(node, stepper.get_operand)
-        self.input_counts = Counter(node.inputs)
+from ..steps import Step
+from .propagation import Propagation
 
 
 class GraphStep(Step):
     """A step at `node`. Steps are equal if they have the same node, number and key."""
 
-    def __init__(self, stepper: Stepper, number: int, node: Value) -> None:
-        super().__init__(number, len(stepper), stepper.style, stepper.shows_general)
-        self.node, self._stepper = node, stepper
+    node: Value
+
+    def __init__(self, graph: Propagation, number: int, style: Style, general: bool) -> None:
+        super().__init__(number, len(graph), style, general)
+        self._graph = graph
 
     def __eq__(self, other: object) -> bool:
         is_same_node = isinstance(other, GraphStep) and self.node is other.node
@@ -62,36 +47,22 @@ class GraphStep(Step):
 class ValueStep(GraphStep):
     """The forward pass computes `result`, the value of `node`."""
 
-    @property
-    def key(self) -> NodeKey:
-        return self._stepper.get_value_key(self.node)
-
-    @property
-    def phase(self) -> Phase:
-        return "forward"
-
-    @property
-    def result(self) -> float:
-        return self._stepper.numbers.get_value(self.node)
+    def __init__(self, graph: Propagation, number: int, style: Style, general: bool) -> None:
+        super().__init__(graph, number, style, general)
+        self.node, self.phase = graph.value_steps[number - 1], "forward"
+        self.key, self.result = graph.get_value_key(self.node), graph.numbers.get_value(self.node)
 
     @property
     def equation(self) -> Equation:
-        stepper = self._stepper
-        return Equation(
-            stepper.get_value_quantity(self.node), stepper.get_equations(self.node).formula
-        )
+        formula = self._graph.get_equations(self.node).formula
+        return Equation(self._graph.get_value_quantity(self.node), formula)
 
-
-class EdgeRecord(NamedTuple):
-    """The numbers of one edge. `ordinal` counts the contributions to its target, from 1."""
-
-    node: Value
-    slot: int
-    upstream: float
-    local: float
-    contribution: float
-    total: float
-    ordinal: int
+    def get_formulas(self, style: Style, form: Form = "full") -> list[Line]:
+        if form == "full" and self._graph.get_equations(self.node).is_stale:
+            return [
+                [self.equation.to_chain(style, "result"), f" ({style.translate('steps.stale')})"]
+            ]
+        return super().get_formulas(style, form)
 
 
 class EdgeStep(GraphStep):
@@ -101,25 +72,16 @@ class EdgeStep(GraphStep):
     gradient of `node`; in forward mode it is the tangent of `input`.
     """
 
-    def __init__(self, stepper: Stepper, number: int, record: EdgeRecord) -> None:
-        super().__init__(stepper, number, record.node)
-        _, self.slot, self.upstream, self.local, self.contribution, self.total, _ = record
-        self.input, self._ordinal = record.node.inputs[record.slot], record.ordinal
-        self._is_forward = stepper.mode == "forward"
-        ends = self.node, self.input
-        self.source, self.target = ends[::-1] if self._is_forward else ends
-
-    @property
-    def key(self) -> NodeKey:
-        return self._stepper.get_local_key(self.node, self.slot)
-
-    @property
-    def phase(self) -> Phase:
-        return "tangent" if self._is_forward else "backward"
-
-    @property
-    def result(self) -> float:
-        return self.total
+    def __init__(self, graph: Propagation, number: int, style: Style, general: bool) -> None:
+        super().__init__(graph, number, style, general)
+        record = graph.get_record(number)
+        self.node, self.slot, self.upstream, self.local, self.contribution, self.total, _ = record
+        self.input, self._ordinal = self.node.inputs[self.slot], record.ordinal
+        self.key, self.result = graph.get_local_key(self.node, self.slot), self.total
+        if graph.wrt is None:
+            self.phase, self.source, self.target = "backward", self.node, self.input
+        else:
+            self.phase, self.source, self.target = "tangent", self.input, self.node
 
     @property
     def equation(self) -> Equation:
@@ -128,56 +90,45 @@ class EdgeStep(GraphStep):
     @cached_property
     def equations(self) -> Sequence[Equation]:
         """The local derivative, the contribution, and the running sum."""
-        stepper, names = self._stepper, self._stepper.names
-        local = Quantity(make_derivative(names[self.node], names[self.input]), self.local, self.key)
-        rule = stepper.get_equations(self.node).rules[self.slot]
-        if len(self.node.inputs) > MAX_RULE_INPUTS and not isinstance(rule, Quantity | Number):
-            rule = None
-        upstream = self._get_derivative(self.source, self.upstream, self.number)
-        total = self._get_derivative(self.target, self.total, self.number)
-        key = NodeKey("contribution", stepper.get_node_index(self.target), self._ordinal)
+        graph = self._graph
+        local = graph.get_local_equation(self.node, self.slot)
+        upstream = self._get_derivative(self.source, self.number)
+        total = self._get_derivative(self.target, self.number)
+        key = NodeKey("contribution", graph.node_indices[self.target], self._ordinal)
         contribution = replace(total, value=self.contribution, key=key)
-        previous = stepper.grad(self.target, self.number - 1) or 0.0
+        product = upstream * local.left if self.phase == "backward" else local.left * upstream
         running_sum: Expression = contribution
         if self._ordinal > 1:
-            running_sum = (
-                self._get_derivative(self.target, previous, self.number - 1) + contribution
-            )
-        return [
-            Equation(local, rule),
-            Equation(
-                contribution, local * upstream if self._is_forward else upstream * local, "+="
-            ),
-            Equation(total, running_sum, "←"),
-        ]
+            running_sum = self._get_derivative(self.target, self.number - 1) + contribution
+        return [local, Equation(contribution, product, "+="), Equation(total, running_sum, "←")]
 
-    def _get_derivative(self, node: Value, value: float, position: int) -> Quantity:
-        symbol = self._stepper.get_derivative_symbol(node)
-        return Quantity(symbol, value, self._stepper.get_derivative_key(node, position), "gradient")
+    def _get_derivative(self, node: Value, position: int) -> Quantity:
+        graph = self._graph
+        value, key = graph.grad(node, position) or 0.0, graph.get_derivative_key(node, position)
+        return Quantity(graph.get_derivative_symbol(node), value, key, "gradient")
 
     @property
     def general(self) -> Expression:
         j, r, i = (Symbol("u", subscript) for subscript in "jri")
-        derivative = self._stepper.to_derivative_symbol
-        if self._is_forward:
-            total = Summation((make_derivative(j, i) * derivative(i),), "i ∈ j←")
-        else:
+        derivative = self._graph.to_derivative_symbol
+        if self.phase == "backward":
             total = Summation((derivative(r) * make_derivative(r, j),), "r ∈ j→")
+        else:
+            total = Summation((make_derivative(j, i) * derivative(i),), "i ∈ j←")
         return make_chain(derivative(j), total)
 
     def get_formulas(self, style: Style, form: Form = "full") -> list[Line]:
-        """Return "u = a · b, so ∂u/∂a = b = −3" and the chain rule with its running sum."""
-        local, contribution, total = self.equations
-        so = f", {style.translate('steps.so')} "
-        equations = self._stepper.get_equations(self.node)
-        definition = make_chain(self._stepper.names[self.node], equations.formula)
-        rule = local.to_chain(style, "short" if form == "full" else form)
-        first: list[str | Expression] = [definition, so, rule]
-        if equations.input_counts[self.input] > 1:
-            first.append(f" ({style.translate('steps.repeated', self.slot + 1)})")
-        second: list[str | Expression] = [contribution.to_chain(style, form)]
+        """Return the local derivative, and the chain rule with its running sum."""
+        _, contribution, total = self.equations
+        edge = self._graph.format_edge(
+            self.node, self.slot, style, "short" if form == "full" else form
+        )
+        line: list[str | Expression] = [contribution.to_chain(style, form)]
         if form == "full" and not self.contribution and math.isinf(self.upstream + self.local):
-            second.append(f" ({style.translate('steps.inactive')})")
+            line.append(f" ({style.translate('steps.inactive')})")
         if form != "symbols":
-            second += [so, Equation(total.left).to_chain(style, form)]
-        return [first, second]
+            line += [
+                f", {style.translate('steps.so')} ",
+                Equation(total.left).to_chain(style, form),
+            ]
+        return [edge, line]

@@ -42,8 +42,8 @@ def backprop(
     `loss` defaults to squared error, or to cross-entropy under softmax. With a `learning_rate`,
     `iterations` updates follow, equal to those of `train(shuffle=False)` with the same `loss`,
     `batch_size`, `momentum` and `weight_decay`. `form` is "neuron" or "matrix"; `notation` is
-    "course", "bishop" or "aima"; `lang` is "en" or "cs"; `digits` defaults to 6. `general` prints
-    the general formula in each step. `bias=False` omits the biases, which must all be 0.
+    "course", "bishop", "aima" or "nielsen"; `lang` is "en" or "cs"; `digits` defaults to 6.
+    `general` prints the general formula in each step. `bias=False` omits the biases, all being 0.
 
     >>> from micrograd_cz import MLP
     >>> trace = backprop(MLP.from_weights([[[0, 2]]], output="identity"), 3, 1, learning_rate=0.1)
@@ -78,7 +78,7 @@ def backprop(
     if iteration_count > 1 and final_pass is not None:
         results.append(final_pass)
     quantities = Quantities(symbols, objective, rule, results, len(problem.samples))
-    return BackpropTrace(quantities, iteration_count, form, notation, style, digits, general)
+    return BackpropTrace(quantities, iteration_count, form, style, digits, general)
 
 
 def validate_trace_size(derivative_count: int, for_worksheet: bool = False) -> None:

@@ -36,7 +36,7 @@ from .neuron_form import (
     get_update_kinds,
     scale_by_steepness,
 )
-from .quantities import PENALIZED_ERROR, QUANTITY_KINDS, Quantities
+from .quantities import QUANTITY_KINDS, Quantities
 
 W_WITHOUT_BIASES = "W\u0304"
 
@@ -51,9 +51,13 @@ def validate_matrix_form(graph: NeuronGraph) -> None:
 
 
 def _get_symbol(q: Quantities, kind: str, layer: int) -> Expression:
-    notation, j, superscript = q.symbols.notation, q.graph.layers[layer][0], f"({layer})"
+    notation, j, superscript = (
+        q.symbols.notation,
+        q.graph.layers[layer][0],
+        q.symbols.format_layer(layer),
+    )
     letters = {"xi": notation.potential, "dE_dxi": "δ", "w": "W", "velocity": "V"}
-    E = Symbol("E") if q.batch_size > 1 else q.sample_error_symbol
+    E = q.symbols.get_error() if q.batch_size > 1 else q.sample_error_symbol
     match kind:
         case "y":
             letter = notation.outputs[q.graph.get_role(j)]
@@ -64,12 +68,12 @@ def _get_symbol(q: Quantities, kind: str, layer: int) -> Expression:
         case "slope":
             return Call((_get_symbol(q, "xi", layer),), q.symbols.get_activation_derivative(j))
         case "dE_dy":  # a column is the derivative of its own sample's error
-            error = Symbol("E", "k") if q.batch_size > 1 else E
+            error = q.symbols.get_error("k") if q.batch_size > 1 else E
             return make_derivative(error, _get_symbol(q, "y", layer))
         case "dE_dw" | "total_dE_dw":
             return make_derivative(E, _get_symbol(q, "w", layer))
         case "decayed_dE_dw":
-            return make_derivative(PENALIZED_ERROR, _get_symbol(q, "w", layer))
+            return make_derivative(q.penalized_error_symbol, _get_symbol(q, "w", layer))
     return Symbol(letters[kind], superscript=superscript)
 
 
@@ -121,7 +125,10 @@ def _get_layer_input(q: Quantities, layer: int) -> Matrix:
 
 
 def _get_weights_without_biases(q: Quantities, layer: int) -> Matrix:
-    symbol = Symbol(W_WITHOUT_BIASES if _has_biases(q, layer) else "W", superscript=f"({layer})")
+    symbol = Symbol(
+        W_WITHOUT_BIASES if _has_biases(q, layer) else "W",
+        superscript=q.symbols.format_layer(layer),
+    )
     layers = q.graph.layers
     return _build_table(q, layers[layer], layers[layer - 1], partial(q.get, "w"), symbol)
 

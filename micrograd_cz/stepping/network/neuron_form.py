@@ -31,9 +31,8 @@ type OperandGetter = Callable[..., Expression]  # by kind; takes `is_updated`
 def _build_potential(q: Quantities, j: int, _: int) -> Expression:
     """ξ_j = w_j0 + Σ_i w_ji · y_i"""
     predecessors = q.graph.get_predecessors(j)
-    example = (
-        max(predecessors, key=q.graph.get_depth) if q.is_general else None
-    )  # Bishop's z, not x
+    # The deepest one, so that Bishop's general formula has z, not x.
+    example = max(predecessors, key=q.graph.get_depth) if q.is_general else None
     products = q.sum_over(
         predecessors, "i ∈ j←", lambda q, i: q.get("w", j, i) * q.get("y", i), example
     )
@@ -101,9 +100,15 @@ def build_activation_rule(
 
 
 def _build_potential_gradient(q: Quantities, j: int, _: int) -> Expression:
-    """∂E/∂ξ_j = λ · (y_j − d_j) if the loss matches the output; otherwise softmax's Jacobian"""
+    """δ_j = σ′(ξ_j) · Σ_r w_rj · δ_r, or λ · (y_j − d_j) at an output that matches the loss"""
+    if successors := q.graph.get_successors(j):
+        return q.get("slope", j) * q.sum_over(
+            successors, "r ∈ j→", lambda q, r: q.get("w", r, j) * q.get("dE_dxi", r)
+        )
     if q.objective.has_canonical_link:
         return scale_by_steepness(q, j, q.get("y", j) - q.get("d", j))
+    if not q.graph.softmax:
+        return q.get("dE_dy", j) * q.get("slope", j)
     mean = q.sum_over(q.graph.outputs, "r ∈ Y", lambda q, r: q.get("dE_dy", r) * q.get("y", r))
     return q.get("y", j) * (q.get("dE_dy", j) - mean)
 
@@ -128,7 +133,18 @@ def is_softmax_output(q: Quantities, j: int) -> bool:
 
 def is_direct(q: Quantities, j: int) -> bool:
     """Return whether ∂E/∂ξ_j has its own equation, in place of ∂E/∂y_j · σ′(ξ_j)."""
-    return (q.graph.softmax or q.sample.is_saturated) and q.graph.get_role(j) == "output"
+    return "dE_dxi" in _list_backward_kinds(q, j)
+
+
+def _list_backward_kinds(q: Quantities, j: int) -> list[str]:
+    is_output = q.graph.get_role(j) == "output"
+    if is_output and (q.graph.softmax or q.sample.is_saturated):
+        return ["dE_dxi"]
+    if not q.symbols.notation.uses_delta:
+        return ["dE_dy", "slope"]
+    if is_output:
+        return ["dE_dxi"] if q.objective.has_canonical_link else ["dE_dy", "slope", "dE_dxi"]
+    return ["slope", "dE_dxi"]
 
 
 # Several samples
@@ -244,7 +260,7 @@ def iterate_keys(q: Quantities, is_forward_only: bool) -> Iterator[QuantityKey]:
             yield from (QuantityKey("dE_dy", j, 0, sample, iteration) for j in softmax_outputs)
         sample_quantities = q.with_sample(sample)
         for j in backward_order:
-            kinds = ["dE_dxi"] if is_direct(sample_quantities, j) else ["dE_dy", "slope"]
+            kinds = _list_backward_kinds(sample_quantities, j)
             yield from (QuantityKey(kind, j, 0, sample, iteration) for kind in kinds)
         kinds = ["dE_dw", "running"] if q.batch_size > 1 else ["dE_dw"]
         yield from (QuantityKey(kind, *edge, sample, iteration) for edge in edges for kind in kinds)

@@ -1,5 +1,6 @@
-"""The symbols of the course and of two textbooks. A new notation is one more entry."""
+"""The symbols of the course and of three textbooks. A new notation is one more entry."""
 
+import unicodedata
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, replace
@@ -14,7 +15,7 @@ from ...symbolic.style import Style
 from ...utils.formatting import format_indices
 from ...utils.validation import validate_choice
 
-type NotationName = Literal["course", "bishop", "aima"]
+type NotationName = Literal["course", "bishop", "aima", "nielsen"]
 type Index = int | str  # a neuron, or a letter that stands for a hidden one
 
 
@@ -26,18 +27,25 @@ class Notation:
     hidden_activation: str
     output_activation: str
     learning_rate: str
+    error: str = "E"
+    bias: str = ""  # its letter, if it is not written as the weight w_j0
     numbers_within_layers: bool = False  # in a layered network; superscripts name the layer
+    input_layer: int = 0  # its number
     source_first: bool = False  # the weight from i to j is w_ij
+    uses_delta: bool = False  # the neuron form propagates δ_j = ∂E/∂ξ_j in place of ∂E/∂y_j
 
 
 _ROLES: tuple[Role, ...] = ("input", "hidden", "output")
+# fmt: off
 NOTATIONS: dict[NotationName, Notation] = {
     "course": Notation("ξ", dict(zip(_ROLES, "yyy")), "d", "σ", "σ", "ε"),
-    "bishop": Notation(
-        "a", dict(zip(_ROLES, "xzy")), "t", "h", "σ", "η", numbers_within_layers=True
-    ),
+    "bishop": Notation("a", dict(zip(_ROLES, "xzy")), "t", "h", "σ", "η",
+                       numbers_within_layers=True, uses_delta=True),
     "aima": Notation("in", dict(zip(_ROLES, "aaa")), "y", "g", "g", "α", source_first=True),
+    "nielsen": Notation("z", dict(zip(_ROLES, "aaa")), "y", "σ", "σ", "η", error="C", bias="b",
+                        numbers_within_layers=True, input_layer=1, uses_delta=True),
 }
+# fmt: on
 
 
 class Symbols:
@@ -49,8 +57,8 @@ class Symbols:
     """
 
     def __init__(self, graph: NeuronGraph, notation: NotationName) -> None:
-        self.graph = graph
-        self.notation = NOTATIONS[validate_choice("notation", notation, NOTATIONS)]
+        self.graph, self.name = graph, validate_choice("notation", notation, NOTATIONS)
+        self.notation = NOTATIONS[notation]
         self.learning_rate = Symbol(self.notation.learning_rate)
         self._has_layer_indices = self.notation.numbers_within_layers and graph.is_layered
         self._letters: Mapping[int, str] = {}
@@ -77,7 +85,10 @@ class Symbols:
     def _get_superscript(self, j: Index) -> str:
         if not self._has_layer_indices:
             return ""
-        return f"({'l' if isinstance(j, str) else self.graph.get_depth(j)})"
+        return "(l)" if isinstance(j, str) else self.format_layer(self.graph.get_depth(j))
+
+    def format_layer(self, depth: int) -> str:
+        return f"({depth + self.notation.input_layer})"
 
     def _get_role(self, j: Index) -> Role:
         return "hidden" if isinstance(j, str) else self.graph.get_role(j)
@@ -93,14 +104,21 @@ class Symbols:
     def get_output(self, j: Index, sample_number: Index | None = None) -> Symbol:
         role = self._get_role(j)
         is_deep = len(self.graph.layers) > 3
-        has_superscript = not self.notation.numbers_within_layers or (role == "hidden" and is_deep)
+        has_one_letter = self.notation.outputs["input"] == self.notation.outputs["output"]
+        has_superscript = has_one_letter or (role == "hidden" and is_deep)
         superscript = self._get_superscript(j) if has_superscript else ""
         return Symbol(
             self.notation.outputs[role], self._format_subscript(j, sample_number), superscript
         )
 
+    def get_error(self, sample_number: Index | None = None, is_penalized: bool = False) -> Symbol:
+        letter = self.notation.error + "\N{COMBINING TILDE}" * is_penalized
+        return Symbol(unicodedata.normalize("NFC", letter), str(sample_number or ""))
+
     def get_weight(self, j: Index, i: Index, letter: str = "w") -> Symbol:
         """Return w_ji, or with `letter` another quantity that belongs to that weight."""
+        if i == BIAS and letter == "w" and self.notation.bias:
+            return Symbol(self.notation.bias, str(self.get_index(j)), self._get_superscript(j))
         indices = self.get_index(j), self.get_index(i)
         subscript = format_indices(*(indices[::-1] if self.notation.source_first else indices))
         return Symbol(letter, subscript, self._get_superscript(j))
@@ -116,7 +134,7 @@ class Symbols:
         if len(self._ops_by_letter.get(letter, ())) <= 1:
             return Symbol(letter)
         if isinstance(j, int) and self.graph.is_layered:
-            return Symbol(letter, superscript=f"({self.graph.get_depth(j)})")
+            return Symbol(letter, superscript=self.format_layer(self.graph.get_depth(j)))
         return Symbol(letter, str(self.get_index(j)))
 
     def get_activation_derivative(self, j: Index) -> Symbol:

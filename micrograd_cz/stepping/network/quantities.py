@@ -23,8 +23,6 @@ from ..keys import QuantityKey
 from .iterations import Iteration, SampleResult, UpdateRule
 from .notations import Index, Symbols
 
-PENALIZED_ERROR = Symbol("Ẽ")
-
 
 @dataclass(frozen=True)
 class Quantities:
@@ -73,7 +71,11 @@ class Quantities:
 
     @property
     def sample_error_symbol(self) -> Symbol:
-        return Symbol("E", str(self.sample_number or ""))
+        return self.symbols.get_error(self.sample_number)
+
+    @property
+    def penalized_error_symbol(self) -> Symbol:
+        return self.symbols.get_error(is_penalized=True)
 
     def with_sample(self, sample_index: int) -> Self:
         is_current = sample_index == self.sample_index
@@ -137,6 +139,12 @@ class QuantityKind(NamedTuple):
     is_per_sample: bool = False
 
 
+def _get_delta_symbol(q: Quantities, j: int, _: int) -> Expression:
+    if q.symbols.notation.uses_delta:
+        return replace(q.symbols.get_potential(j, q.sample_number), name="δ")
+    return make_derivative(q.sample_error_symbol, q.symbols.get_potential(j))
+
+
 def _get_velocity(q: Quantities, j: int, i: int) -> float:
     return q.iterations[q.iteration_index - 1].velocity[j, i] if q.iteration_index else 0.0
 
@@ -179,7 +187,7 @@ QUANTITY_KINDS = {
         lambda q, j, i: make_derivative(q.sample_error_symbol, q.symbols.get_output(j)),
         lambda q, j, i: q.sample.dE_dy[j], "gradient", is_per_sample=True),
     "dE_dxi": QuantityKind("neuron",
-        lambda q, j, i: make_derivative(q.sample_error_symbol, q.symbols.get_potential(j)),
+        _get_delta_symbol,
         lambda q, j, i: q.sample.dE_dxi[j], "gradient", is_per_sample=True),
     "dE_dw": QuantityKind("weight",
         lambda q, j, i: make_derivative(q.sample_error_symbol, q.symbols.get_weight(j, i)),
@@ -188,13 +196,13 @@ QUANTITY_KINDS = {
         lambda q, j, i: q.symbols.get_weight(j, i, "S"),
         lambda q, j, i: q.iteration.running_sums[q.sample_index][j, i], "gradient", True),
     "total_E": QuantityKind("error",
-        lambda q, j, i: Symbol("E"),
+        lambda q, j, i: q.symbols.get_error(),
         lambda q, j, i: q.iteration.E, "value"),
     "total_dE_dw": QuantityKind("weight",
-        lambda q, j, i: make_derivative(Symbol("E"), q.symbols.get_weight(j, i)),
+        lambda q, j, i: make_derivative(q.symbols.get_error(), q.symbols.get_weight(j, i)),
         lambda q, j, i: q.iteration.dE_dw[j, i], "gradient"),
     "decayed_dE_dw": QuantityKind("weight",
-        lambda q, j, i: make_derivative(PENALIZED_ERROR, q.symbols.get_weight(j, i)),
+        lambda q, j, i: make_derivative(q.penalized_error_symbol, q.symbols.get_weight(j, i)),
         lambda q, j, i: q.iteration.decayed_dE_dw[j, i], "gradient"),
     "velocity": QuantityKind("weight",
         lambda q, j, i: q.symbols.get_weight(j, i, "v"), _get_velocity, "gradient"),

@@ -1,7 +1,6 @@
 """One equation of a trace."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 lazy import numpy as np
 
@@ -11,10 +10,8 @@ from ...symbolic.expressions import Expression, Line, Matrix
 from ...symbolic.style import Style
 from ..keys import QuantityKey
 from ..steps import Phase, Step
+from .model import TraceModel
 from .neuron_form import EQUATION_KINDS, SectionName, build_general_formula
-
-if TYPE_CHECKING:
-    from .trace import BackpropTrace
 
 PHASES: dict[SectionName, Phase] = {
     "forward": "forward",
@@ -28,9 +25,13 @@ PHASES: dict[SectionName, Phase] = {
 class EquationStep(Step):
     """`result` is the computed number, or in matrix form an array."""
 
-    def __init__(self, trace: BackpropTrace, number: int) -> None:
-        super().__init__(number, len(trace), trace.style, trace.shows_general)
+    def __init__(self, trace: TraceModel, number: int, style: Style, general: bool) -> None:
+        super().__init__(number, len(trace), style, general)
         self._trace = trace
+        self.key: QuantityKey = trace.keys[number - 1]
+        self.section = trace.get_section(self.key)
+        self.phase = PHASES[self.section]
+        self.iteration_index = self.key.iteration - EQUATION_KINDS[self.key.kind].is_updated
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, EquationStep):
@@ -39,23 +40,6 @@ class EquationStep(Step):
 
     def __hash__(self) -> int:
         return self.number
-
-    @property
-    def key(self) -> QuantityKey:
-        return self._trace.keys[self.number - 1]
-
-    @property
-    def iteration_index(self) -> int:
-        """The update that this step is part of, from 0."""
-        return self.key.iteration - EQUATION_KINDS[self.key.kind].is_updated
-
-    @property
-    def section(self) -> SectionName:
-        return self._trace.get_section(self.key)
-
-    @property
-    def phase(self) -> Phase:
-        return PHASES[self.section]
 
     @cached_property
     def equation(self) -> Equation:
@@ -89,7 +73,8 @@ class EquationStep(Step):
 
     def get_heading(self, style: Style) -> str:
         kind, layer = self.key.kind, self.key.layer
-        description = style.translate(f"steps.matrix {kind}" if layer else f"steps.{kind}", layer)
+        phrase = f"steps.matrix {kind}" if layer else f"steps.{kind}"
+        description = style.translate(phrase, layer + self._trace.symbols.notation.input_layer)
         return f"{super().get_heading(style)}. {self.get_section_heading(style)}: {description}"
 
     def get_formulas(self, style: Style, form: Form = "full") -> list[Line]:

@@ -1,26 +1,18 @@
 """What a trace prints besides its equations: the settings, the givens and the change of error."""
 
-from dataclasses import replace
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from ...symbolic.equation import Equation
 from ...symbolic.expressions import Expression, Line, Number, Quantity, Symbol, make_chain
 from ...symbolic.style import Style
-from ..cursor import format_omission, select_excerpt
-from ..documents import Document, Markup, Section
+from ..cursor import select_excerpt
 from ..keys import QuantityKey
-from ..worksheet import build_sections, format_givens
+from ..worksheet import format_givens
 from .matrix_form import get_matrix
-
-if TYPE_CHECKING:
-    from .trace import BackpropTrace
-
-MAX_OVERVIEW_TERMS = 8
-POSITION_MARK = "◀"
+from .model import TraceModel
 
 
-def format_settings(trace: BackpropTrace, style: Style) -> list[Line]:
+def format_settings(trace: TraceModel, style: Style) -> list[Line]:
     """Return the activations, the error function and the parameters of the update."""
     translate, objective = style.translate, trace.objective
     loss = translate(f"steps.{objective.spec.name}" if objective.spec else "steps.custom loss")
@@ -51,7 +43,7 @@ def _format_batch(batch: range) -> str:
     return str(batch[0] + 1) if len(batch) == 1 else f"{batch[0] + 1}–{batch[-1] + 1}"
 
 
-def _find_first_uses(trace: BackpropTrace) -> list[int]:
+def _find_first_uses(trace: TraceModel) -> list[int]:
     """Return the index of each iteration whose batch no earlier one has."""
     indices: dict[range, int] = {}
     for index, iteration in enumerate(trace.iterations):
@@ -59,7 +51,7 @@ def _find_first_uses(trace: BackpropTrace) -> list[int]:
     return list(indices.values())
 
 
-def _collect_sample_givens(trace: BackpropTrace) -> list[list[Quantity]]:
+def _collect_sample_givens(trace: TraceModel) -> list[list[Quantity]]:
     """Return the inputs and the targets of each sample that is used."""
     pairs = [("y", j) for j in trace.graph.inputs] + [("d", j) for j in trace.graph.outputs]
     return [
@@ -69,7 +61,7 @@ def _collect_sample_givens(trace: BackpropTrace) -> list[list[Quantity]]:
     ]
 
 
-def format_given_lines(trace: BackpropTrace, style: Style) -> list[Line]:
+def format_given_lines(trace: TraceModel, style: Style) -> list[Line]:
     """Return the samples and the initial weights. Later weights are answers, and not given."""
     if trace.form == "matrix":
         return _format_matrix_givens(trace, style)
@@ -84,7 +76,7 @@ def format_given_lines(trace: BackpropTrace, style: Style) -> list[Line]:
     return lines
 
 
-def _format_matrix_givens(trace: BackpropTrace, style: Style) -> list[Line]:
+def _format_matrix_givens(trace: TraceModel, style: Style) -> list[Line]:
     layer_count = len(trace.graph.layers)
     lines: list[Line] = []
     first_uses = _find_first_uses(trace)
@@ -99,44 +91,15 @@ def _format_matrix_givens(trace: BackpropTrace, style: Style) -> list[Line]:
     return lines + [format_givens([W], style) for W in weights]
 
 
-def format_error_change(trace: BackpropTrace, index: int, style: Style, blank: bool) -> Line:
+def format_error_change(trace: TraceModel, index: int, style: Style, blank: bool) -> Line:
     """Return "before: E = 0.125, after: E ≈ 0.0784", both on that update's samples."""
     iteration, translate = trace.iterations[index], style.translate
     errors = {"before": iteration.E, "after": iteration.new_E}
     line: list[str | Expression] = []
     for phrase, error in errors.items():
         if error is not None:
-            equation = Equation(Quantity(Symbol("E"), error, role="value"))
+            equation = Equation(Quantity(trace.symbols.get_error(), error, role="value"))
             line += [translate("steps.separator"), f"{translate(f'steps.{phrase}')}: "]
             line += [equation.to_chain(style, "blank" if blank else "full")]
     prefix = [f"{translate('steps.iteration', index + 1)}, "] if len(trace.iterations) > 1 else []
     return [*prefix, *line[1:]]
-
-
-def build_overview(trace: BackpropTrace) -> tuple[Document, Style]:
-    """Return all equations at position 0; otherwise those so far, with the latest one marked."""
-    style = replace(trace.style, max_terms=MAX_OVERVIEW_TERMS)
-    indices = range(trace.position or len(trace))
-    sections = [Section("", format_settings(trace, style))]
-    for is_gap, group in groupby(select_excerpt(indices), key=lambda index: index is None):
-        if is_gap:
-            sections.append(Section(format_omission(indices, style), []))
-        else:
-            steps = (trace[index] for index in group if index is not None)
-            sections += build_sections(steps, style, general=trace.shows_general)
-    if 0 < trace.position < len(trace):
-        *lines, latest = sections[-1].blocks
-        assert not isinstance(latest, Markup)
-        sections[-1] = replace(sections[-1], blocks=[*lines, [*latest, f" {POSITION_MARK}"]])
-    elif trace.learning_rate:
-        updates = range(len(trace.iterations))
-        lines = [
-            [format_omission(updates, style)]
-            if index is None
-            else format_error_change(trace, index, style, blank=False)
-            for index in select_excerpt(updates)
-        ]
-        sections.append(Section(style.translate("steps.error change"), lines))
-    progress = style.translate("steps.progress", trace.position, len(trace))
-    sections.append(Section("", [Markup({"text": f"\n{progress}", "markdown": progress})]))
-    return Document(trace.get_title(style), sections), style

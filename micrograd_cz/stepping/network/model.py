@@ -1,0 +1,125 @@
+"""The numbers and the equations of a trace, apart from its position and its style."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Literal
+
+from ...network import BIAS, EdgeWeights, Matrices
+from ...symbolic.equation import Equation
+from ...symbolic.expressions import Quantity
+from ..keys import QuantityKey
+from . import matrix_form, neuron_form
+from .iterations import Iteration, SampleResult, SingleSampleAttributes
+from .neuron_form import EQUATION_KINDS, SectionName
+from .quantities import Quantities
+
+type TraceForm = Literal["neuron", "matrix"]
+
+
+class TraceModel(SingleSampleAttributes):
+    def __init__(self, quantities: Quantities, iteration_count: int, form: TraceForm) -> None:
+        self._quantities, self.form, self.notation = quantities, form, quantities.symbols.name
+        self.graph, self.symbols = quantities.graph, quantities.symbols
+        self.objective = quantities.objective
+        self.iterations = list(quantities.iterations[:iteration_count])
+        rule = quantities.rule
+        self.learning_rate = rule.learning_rate if rule else None
+        self.momentum, self.weight_decay = (
+            (rule.momentum, rule.weight_decay) if rule else (0.0, 0.0)
+        )
+
+    # The numbers
+
+    def _get_single_iteration(self) -> Iteration:
+        if (count := len(self.iterations)) > 1:
+            raise AttributeError(f"there are {count} updates; read it from iterations[k]")
+        return self.iterations[0]
+
+    def _get_samples(self) -> Sequence[SampleResult]:
+        return self.samples
+
+    @property
+    def samples(self) -> list[SampleResult]:
+        return self._get_single_iteration().samples
+
+    @property
+    def E(self) -> float:
+        return self._get_single_iteration().E
+
+    @property
+    def dE_dw(self) -> EdgeWeights:
+        return self._get_single_iteration().dE_dw
+
+    @property
+    def new_weights(self) -> Matrices | EdgeWeights | None:
+        """In the form of the network's `weights()`, or None without a learning rate."""
+        return self.iterations[-1].new_weights
+
+    @property
+    def has_biases(self) -> bool:
+        return any(i == BIAS for _, i in self.iterations[0].weights)
+
+    def get_iteration(self, index: int) -> Iteration:
+        """Return `iterations[index]`, or at `len(iterations)` the forward pass after the last."""
+        return self._quantities.iterations[index]
+
+    def get_quantity(self, key: QuantityKey) -> Quantity:
+        """Return the symbol and the value of a given or computed quantity."""
+        is_updated = key.kind in ("w", "velocity") and key.iteration > 0
+        quantities = self._select_quantities(key.iteration - is_updated, key.sample)
+        return quantities.get(key.kind, key.j, key.i, is_updated=is_updated)
+
+    def _select_quantities(
+        self, iteration: int, sample: int, max_terms: int | None = None
+    ) -> Quantities:
+        return replace(
+            self._quantities, iteration_index=iteration, sample_index=sample, max_terms=max_terms
+        )
+
+    # The equations
+
+    @cached_property
+    def keys(self) -> list[QuantityKey]:
+        """The key of each step, in order."""
+        iterate_keys = (matrix_form if self.form == "matrix" else neuron_form).iterate_keys
+        return [
+            *iterate_keys(self._select_quantities(index, 0), index == len(self.iterations))
+            for index in range(len(self._quantities.iterations))
+        ]
+
+    def get_quantities(self, key: QuantityKey, max_terms: int | None = None) -> Quantities:
+        """Return the operands that the equation `key` can read."""
+        iteration = key.iteration - EQUATION_KINDS[key.kind].is_updated
+        quantities = self._select_quantities(iteration, key.sample, max_terms)
+        if self.form == "matrix" and key.kind == "E":
+            return replace(
+                quantities, symbols=self.symbols.with_layer_indices(), is_matrix_entry=True
+            )
+        return quantities
+
+    def get_equation(self, key: QuantityKey, max_terms: int | None = None) -> Equation:
+        """Return the equation of a step. With `max_terms` it is only for printing."""
+        build_equation = matrix_form.build_equation if key.layer else neuron_form.build_equation
+        return build_equation(self.get_quantities(key, max_terms), key)
+
+    def get_section(self, key: QuantityKey) -> SectionName:
+        if self.form == "matrix" and key.kind == "total_dE_dw":
+            return "gradients"
+        if key.kind == "total_E" and (
+            self.form == "matrix" or key.iteration == len(self.iterations)
+        ):
+            return "forward"
+        return EQUATION_KINDS[key.kind].section
+
+    @cached_property
+    def _step_numbers(self) -> dict[Hashable, int]:
+        return {key: number for number, key in enumerate(self.keys, 1)}
+
+    def get_step_number(self, key: Hashable) -> int | None:
+        if self.form == "matrix" and isinstance(key, QuantityKey) and key.j:
+            key = matrix_form.to_matrix_key(key, self.graph)
+        return self._step_numbers.get(key)
+
+    def __len__(self) -> int:
+        return len(self.keys)
