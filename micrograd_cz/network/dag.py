@@ -1,11 +1,13 @@
 """A network with any acyclic topology, given by its edges."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Self, SupportsFloat
 
 from ..engine import Value, apply
 from ..functions import dot, softmax
 from ..ops import Op
+from ..protocols import to_float
 from ..utils.formatting import Text, format_subscript, format_table
 from .activations import (
     activate,
@@ -91,7 +93,7 @@ class DAGNetwork(Module, Network):
 
     def _build_weights(self, graph: NeuronGraph, weights: Mapping[Edge, SupportsFloat]) -> None:
         self._graph = graph
-        numbers = graph.validate_edge_numbers(weights, "weights")
+        numbers = self._validate_weights(weights)
         self.w = {edge: make_weight(w, *edge) for edge, w in numbers.items()}
 
     def __call__(self, x: Inputs) -> Outputs:
@@ -129,8 +131,12 @@ class DAGNetwork(Module, Network):
 
     def set_weights(self, weights: Mapping[Edge, SupportsFloat]) -> None:
         """Replace the weights with `weights`, which must have the keys of `weights()`."""
-        numbers = self._graph.validate_edge_numbers(weights, "weights")
+        numbers = self._validate_weights(weights)
         assign_weights([self.w[edge] for edge in numbers], numbers.values())
+
+    def _validate_weights(self, weights: Mapping[Edge, SupportsFloat]) -> EdgeWeights:
+        self._graph.require_edges(weights, "weights")
+        return {edge: _validate_weight(edge, weights[edge]) for edge in self._graph.iterate_edges()}
 
     def get_edge_weights(self) -> EdgeWeights:
         return self.weights()
@@ -198,3 +204,13 @@ def _name_activations(
             "output or no neuron's number"
         )
     return names | dict(activation)
+
+
+def _validate_weight(edge: Edge, weight: object) -> float:
+    try:
+        number = to_float(weight)
+    except TypeError as error:
+        raise TypeError(f"weights[{edge}]: {error}") from None
+    if not math.isfinite(number):
+        raise ValueError(f"weights[{edge}] must be finite; got {number}")
+    return number

@@ -5,7 +5,6 @@ i to neuron j, and (j, 0) is the bias of j.
 """
 
 import heapq
-import math
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,7 +17,6 @@ lazy import numpy as np
 
 from ..data import Array
 from ..ops import Op
-from ..protocols import to_float
 from .activations import validate_softmax
 
 type Edge = tuple[int, int]
@@ -185,8 +183,8 @@ class NeuronGraph:
         """Yield each (j, i) in the order of the forward pass, with a neuron's bias first."""
         return ((j, i) for j in self.order for i in self.get_sources(j))
 
-    def validate_edge_numbers(self, numbers: object, name: str) -> EdgeWeights:
-        """Return the dict `numbers`, which must have one finite number for each edge."""
+    def require_edges(self, numbers: object, name: str) -> None:
+        """Raise unless `numbers` is a dict whose keys are exactly the edges."""
         expected = f"{name} must be a dict with a number for each edge (j, i) of the network"
         if not isinstance(numbers, Mapping):
             raise TypeError(f"{expected}; got {numbers!r:.60}")
@@ -195,7 +193,6 @@ class NeuronGraph:
             raise ValueError(f"{expected}; it lacks {missing_edges!r:.80}")
         if unknown_edges := [edge for edge in numbers if edge not in edges]:
             raise ValueError(f"{expected}; got the unknown keys {unknown_edges!r:.80}")
-        return {edge: _validate_number(f"{name}[{edge}]", numbers[edge]) for edge in edges}
 
     def to_edge_weights(self, matrices: Sequence[Array]) -> EdgeWeights:
         """Convert a layered network's matrices, with rows [bias, w₁, …, wₙ], to a dict by edge."""
@@ -276,16 +273,6 @@ def _validate_numbering(neurons: Collection[int]) -> None:
             f"neurons must be numbered from 1 without a gap, but the numbers reach {max(neurons)} "
             f"and no edge has {format_neurons(missing)}"
         )
-
-
-def _validate_number(name: str, value: object) -> float:
-    try:
-        number = to_float(value)
-    except TypeError as error:
-        raise TypeError(f"{name}: {error}") from None
-    if not math.isfinite(number):
-        raise ValueError(f"{name} must be finite; got {number}")
-    return number
 
 
 def _sort_topologically(predecessors: Mapping[int, Sequence[int]]) -> list[int]:

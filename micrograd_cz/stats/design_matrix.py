@@ -13,7 +13,8 @@ EPSILON = sys.float_info.epsilon
 class DesignMatrix:
     """X, centered and scaled so that units do not matter, and the R of its QR factorization.
 
-    A `response` is factored as one more column, which leaves Qᵀ · response in `projected_response`.
+    A `response` is factored as one more column. That leaves Qᵀ · response in `projected_response`,
+    and the norm of the least-squares residuals in `residual_norm`.
     """
 
     def __init__(
@@ -41,13 +42,17 @@ class DesignMatrix:
         scaled -= self.means[:, None]
         scaled /= self.scales[:, None]
         triangle = np.linalg.qr(columns.T, mode="r")
-        self.R, self.projected_response = triangle[:n, :n], triangle[:n, -1]
-        self.condition_number = self._validate_rank(feature_names)
+        self.projected_response, self.residual_norm = triangle[:n, -1], abs(triangle.item(-1))
+        U, singular_values, V_T = np.linalg.svd(triangle[:n, :n])
+        self._validate_rank(singular_values, abs(V_T[-1]), feature_names)
+        self.condition_number = float(singular_values[0] / singular_values[-1])
+        self.R_inverse = (V_T.T / singular_values) @ U.T
 
-    def _validate_rank(self, feature_names: Names | None) -> float:
-        """Return the condition number, or raise if R is singular within X's rounding error."""
-        _, singular_values, right_vectors = np.linalg.svd(self.R)
-        n, loadings = len(self.R), abs(right_vectors[-1])
+    def _validate_rank(
+        self, singular_values: Array, loadings: Array, feature_names: Names | None
+    ) -> None:
+        """Raise if R is singular within X's rounding error, in the direction of `loadings`."""
+        n = len(loadings)
         input_error = self.sample_count**0.5 * (loadings @ (self.magnitudes / self.scales))
         if singular_values[-1] <= 4 * EPSILON * (input_error + n * singular_values[0]):
             labels = get_feature_labels(feature_names, n)
@@ -56,7 +61,6 @@ class DesignMatrix:
                 f"the columns {', '.join(collinear_columns)} are collinear, so the weights are "
                 "not unique; remove one of them from X"
             )
-        return float(singular_values[0] / singular_values[-1])
 
     def unscale_coefficients(self, coefficients: Array) -> Array:
         """Convert [intercept, slopes…] of the scaled columns to [b, w…]; a matrix, by column."""
@@ -65,8 +69,8 @@ class DesignMatrix:
 
     def compute_whitening_matrix(self) -> Array:
         """Return the A for which [1, scaled X] · A has orthogonal columns of mean square 1."""
-        matrix = np.eye(1 + len(self.R))
-        matrix[1:, 1:] = np.linalg.inv(self.R) * self.sample_count**0.5
+        matrix = np.eye(1 + len(self.scales))
+        matrix[1:, 1:] = self.R_inverse * self.sample_count**0.5
         return matrix
 
     def compute_standard_errors(self, covariance_factor: Array) -> Array:

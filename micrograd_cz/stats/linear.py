@@ -34,19 +34,19 @@ def linear_regression(X: ArrayLike, d: ArrayLike) -> LinearFit:
     """
     inputs, targets, feature_names = validate_samples(X, d)
     p, n = inputs.shape
-    target_mean = targets.mean()
+    target_mean = targets.sum() / p
     design = DesignMatrix(inputs, feature_names, response=targets - target_mean)
-    slopes = np.linalg.solve(design.R, design.projected_response)
-    weights = design.unscale_coefficients(np.append(target_mean, slopes))
-    residuals = (targets - target_mean) - slopes @ design.scaled_columns
+    slopes = design.R_inverse @ design.projected_response
+    weights = design.unscale_coefficients(np.concatenate([[target_mean], slopes]))
+    residual_norm = design.residual_norm
 
     # The rounding error grows with the condition number, and with its square where d is noisy.
-    noise_ratio = _compute_norm(residuals) / (_compute_norm(design.projected_response) or 1)
+    noise_ratio = residual_norm / (math.hypot(*design.projected_response.tolist()) or 1)
     if EPSILON * design.condition_number * (1 + design.condition_number * noise_ratio) > 1e-12:
-        weights, residuals = _refine_weights(design, inputs, targets, weights)
+        weights, residual_norm = _refine_weights(design, inputs, targets, weights)
     w, b = weights[1:], float(weights[0])
 
-    deviation = _compute_norm(residuals) / math.sqrt(p)  # σ̄
+    deviation = residual_norm / math.sqrt(p)  # σ̄
     if deviation <= 2 * EPSILON * (abs(w) @ design.magnitudes + abs(targets).max()):
         deviation, log_likelihood = 0.0, math.inf
     else:  # at σ̄² = S/p, the term S/(2σ̄²) of the log-likelihood is p/2
@@ -58,16 +58,10 @@ def linear_regression(X: ArrayLike, d: ArrayLike) -> LinearFit:
     return LinearFit(w, b, feature_names, deviation * deviation, log_likelihood, errors)
 
 
-def _compute_norm(vector: Array) -> float:
-    """Return the Euclidean norm, also where the squares would overflow or underflow."""
-    scale = float(abs(vector).max()) or 1.0
-    return scale * float(np.linalg.norm(vector / scale))
-
-
 def _refine_weights(
     design: DesignMatrix, X: Array, d: Array, weights: Array
-) -> tuple[Array, Array]:
-    """Return [b, w…] and the residuals after iterative refinement, summed in extended precision."""
+) -> tuple[Array, float]:
+    """Return [b, w…] and the residuals' norm after iterative refinement in extended precision."""
     rows, columns = np.column_stack([d, np.ones(len(d)), X]).tolist(), X.T.tolist()
     for _ in range(MAX_REFINEMENTS):
         factors = [1.0, *(-weights).tolist()]
@@ -75,9 +69,9 @@ def _refine_weights(
         residual_sum = math.fsum(residuals)
         gradient = np.array([math.sumprod(column, residuals) for column in columns])
         gradient = (gradient - design.means * residual_sum) / design.scales
-        slopes = np.linalg.solve(design.R, np.linalg.solve(design.R.T, gradient))
+        slopes = design.R_inverse @ (gradient @ design.R_inverse)
         correction = design.unscale_coefficients(np.append(residual_sum / len(d), slopes))
         weights = weights + correction
         if (abs(correction[1:]) <= 1e-10 * abs(weights[1:])).all():
             break
-    return weights, np.array(residuals)
+    return weights, math.hypot(*residuals)

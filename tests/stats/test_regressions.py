@@ -46,6 +46,14 @@ def test_perfect_fit_has_zero_variance():
     assert (fit.variance, fit.log_likelihood) == (0, math.inf)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_random_perfect_fit_has_zero_variance(seed):
+    rng = np.random.default_rng(seed)
+    n = rng.integers(1, 8)
+    X = rng.normal(size=(n + 1 + int(10 ** rng.uniform(-1, 4)), n)) * 10 ** rng.uniform(-3, 3, n)
+    assert stats.linear_regression(X, X @ rng.normal(size=n) + rng.normal()).variance == 0
+
+
 def test_dataframe_columns_match_by_name():
     frame = pd.DataFrame({"age": [1, 2, 3, 5], "dose": [1, 0, 1, 1]})
     fit = stats.linear_regression(frame, 2 * frame.age - frame.dose)
