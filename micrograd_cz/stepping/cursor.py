@@ -3,15 +3,23 @@
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import replace
 from typing import overload
 
+from ..documents import FORMATS_BY_SUFFIX, Document, Format, Section
 from ..symbolic.expressions import Line
 from ..symbolic.style import Style
 from ..utils.formatting import Printable, Text
-from ..utils.validation import validate_boolean
-from .documents import Format
+from ..utils.validation import validate_boolean, validate_choice
 from .steps import Step
-from .worksheet import Worksheet, write_worksheet
+from .worksheet import (
+    PdfWorksheet,
+    Worksheet,
+    build_sections,
+    render_worksheet,
+    select_step_numbers,
+    validate_equation_count,
+)
 
 MAX_PRINTED_STEPS = 60
 EXCERPT_STEP_COUNT = 8  # at each end of a longer sequence
@@ -130,21 +138,39 @@ class Cursor[S: Step, Target](Printable, ABC):
         fractions: bool | None = None,
         general: bool | None = None,
         steps: range | None = None,
-    ) -> Worksheet:
-        """Return the givens and every equation, as "text", "markdown", "latex" or "html".
+    ) -> Worksheet | PdfWorksheet:
+        """Return the givens and every equation, as "text", "markdown", "latex", "html" or "pdf".
 
-        `blank` omits every computed number. `standalone=False` makes LaTeX and HTML a fragment.
-        `general` prints each general formula before its first use. `steps` selects the equations
-        by index, in place of the whole sheet.
+        `blank` omits every computed number, and leaves room to calculate on a standalone page.
+        `standalone=False` makes LaTeX and HTML a fragment. `general` prints each general formula
+        before its first use. `steps` selects equations by their printed step numbers, in place of
+        the whole sheet.
 
         >>> from micrograd_cz import Stepper, Value
         >>> stepper = Stepper(Value(3, label="x") ** 2, include_forward_pass=True)
         >>> print(stepper.worksheet(blank=True).splitlines()[7])
           y = x² = ________
         """
-        style = self.style.override(digits=digits, fractions=fractions)
-        general = self.shows_general if general is None else general
-        return write_worksheet(self, style, format, blank, standalone, general, steps)
+        validate_choice("format", format, dict.fromkeys(FORMATS_BY_SUFFIX.values()))
+        validate_boolean("blank", blank)
+        validate_boolean("standalone", standalone)
+        general = self.shows_general if general is None else validate_boolean("general", general)
+        style = replace(self.style.override(digits=digits, fractions=fractions), max_terms=None)
+        self.validate_worksheet()
+        numbers = select_step_numbers(steps, len(self))
+        validate_equation_count(len(numbers))
+        selected = (self[number - 1] for number in numbers)
+        sections = build_sections(selected, style, blank, general, blank and standalone)
+        if steps is not None:
+            return render_worksheet(Document("", sections), format, style, standalone)
+        sections[:0] = (
+            Section("", self.get_settings(style)),
+            Section(style.translate("steps.givens"), self.get_given_lines(style)),
+        )
+        if summary := self.get_summary(style, blank):
+            sections.append(Section(style.translate("steps.error change"), summary))
+        title = self.get_title(style)
+        return render_worksheet(Document(title, sections), format, style, standalone)
 
 
 class _PrintedSteps[S: Step](Printable, Sequence[S]):

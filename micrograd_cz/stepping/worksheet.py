@@ -1,31 +1,29 @@
 """A stepper or a trace as a page: the title, the givens and the equations."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
 
+from ..documents import (
+    FORMATS_BY_SUFFIX,
+    Block,
+    Document,
+    Format,
+    Section,
+    WorkingSpace,
+    render_documents,
+    render_pdf,
+)
 from ..symbolic.equation import Equation
-from ..symbolic.expressions import Expression, Line, Matrix, Quantity
+from ..symbolic.expressions import Expression, Matrix, Quantity
 from ..symbolic.style import Style
-from ..utils.files import PathLike, write_atomic
+from ..utils.files import PathLike, save_file
 from ..utils.formatting import Text
-from ..utils.validation import validate_boolean, validate_choice
-from .documents import WRITERS, Document, Format, Section, render_documents
 from .steps import Step
 
-if TYPE_CHECKING:
-    from .cursor import Cursor
-
 MAX_EQUATIONS = 20_000
-FORMATS_BY_SUFFIX: dict[str, Format] = {
-    ".txt": "text",
-    ".md": "markdown",
-    ".tex": "latex",
-    ".html": "html",
-    ".htm": "html",
-}
+MAX_SPACE_ROWS = 6
+SPACE_ROW_HEIGHT = 2.2  # of a handwritten line, in em
 
 
 class Worksheet(Text):
@@ -34,85 +32,84 @@ class Worksheet(Text):
     _format: Format
     _repr_markdown_: Callable[[], str]
 
-    @classmethod
-    def from_document(
-        cls, document: Document, format: Format, style: Style, standalone: bool
-    ) -> Self:
-        worksheet = cls(render_documents([document], format, style, standalone))
-        worksheet._format = format
-        worksheet._repr_markdown_ = lambda: render_documents([document], "markdown", style)
-        return worksheet
+    def save(self, path: PathLike, overwrite: bool = False) -> None:
+        """Write the worksheet in UTF-8. The suffix of `path` must not name another format.
 
-    def save(self, path: PathLike) -> None:
-        """Write the worksheet in UTF-8. The suffix of `path` must not name another format."""
-        suffix = Path(path).suffix.lower()
-        format = FORMATS_BY_SUFFIX.get(suffix, self._format)
-        if suffix == ".pdf" or format not in ("text", self._format):
-            raise ValueError(
-                f"a {self._format} worksheet cannot be saved as {path}: use .tex for latex (which "
-                "pdflatex turns into a PDF), .md for markdown, .html for html, or .txt for any"
-            )
-        write_atomic(path, self.encode())
+        Without `overwrite`, a .tex or .md file that has been edited is not replaced.
+        """
+        _validate_suffix(path, self._format)
+        save_file(path, self.encode(), overwrite)
 
     def __reduce__(self) -> tuple[type[str], tuple[str]]:
         return str, (self.to_text(),)
 
 
-def write_worksheet(
-    cursor: Cursor[Any, Any],
-    style: Style,
-    format: Format,
-    blank: bool,
-    standalone: bool,
-    general: bool,
-    steps: range | None,
-) -> Worksheet:
-    validate_choice("format", format, WRITERS)
-    validate_boolean("standalone", standalone)
-    style = replace(style, max_terms=None)
-    document = build_document(cursor, style, blank, general, steps)
-    return Worksheet.from_document(document, format, style, standalone)
+class PdfWorksheet(bytes):
+    """The content of a PDF file. Jupyter typesets its equations."""
+
+    _repr_markdown_: Callable[[], str]
+
+    def save(self, path: PathLike, overwrite: bool = False) -> None:
+        """Write the PDF. The suffix of `path` must not name another format."""
+        _validate_suffix(path, "pdf")
+        save_file(path, self, overwrite)
+
+    def __repr__(self) -> str:
+        return '<PDF worksheet: .save("name.pdf") writes it>'
+
+    __str__ = __repr__
+
+    def __reduce__(self) -> tuple[type[bytes], tuple[bytes]]:
+        return bytes, (bytes(self),)
 
 
-def build_document(
-    cursor: Cursor[Any, Any],
-    style: Style,
-    blank: bool = False,
-    general: bool = False,
-    steps: range | None = None,
-) -> Document:
-    """Return the whole worksheet, or with `steps` only those equations under their headings."""
-    validate_boolean("blank", blank)
-    validate_boolean("general", general)
-    indices = range(len(cursor)) if steps is None else _validate_steps(steps, len(cursor))
-    validate_equation_count(len(indices))
-    cursor.validate_worksheet()
-    givens = cursor.get_given_lines(style) if steps is None else []
-    sections = build_sections((cursor[index] for index in indices), style, blank, general)
-    if steps is not None:
-        return Document("", sections)
-    sections[:0] = (
-        Section("", cursor.get_settings(style)),
-        Section(style.translate("steps.givens"), givens),
-    )
-    if summary := cursor.get_summary(style, blank):
-        sections.append(Section(style.translate("steps.error change"), summary))
-    return Document(cursor.get_title(style), sections)
+def render_worksheet(
+    document: Document, format: Format, style: Style, standalone: bool
+) -> Worksheet | PdfWorksheet:
+    worksheet: Worksheet | PdfWorksheet
+    if format != "pdf":
+        worksheet = Worksheet(render_documents([document], format, style, standalone))
+        worksheet._format = format
+    elif standalone:
+        worksheet = PdfWorksheet(render_pdf([document], style))
+    else:
+        raise ValueError('standalone=False applies to "latex" and "html"; got the format "pdf"')
+    worksheet._repr_markdown_ = lambda: render_documents([document], "markdown", style)
+    return worksheet
+
+
+def _validate_suffix(path: PathLike, format: Format) -> None:
+    """Any format but PDF may be saved as .txt."""
+    named_format = FORMATS_BY_SUFFIX.get(Path(path).suffix.lower(), format)
+    if named_format != format and (named_format != "text" or format == "pdf"):
+        raise ValueError(
+            f'a {format} worksheet cannot be saved as {path}; use worksheet("{named_format}")'
+        )
 
 
 def build_sections(
-    steps: Iterable[Step], style: Style, blank: bool = False, general: bool = False
+    steps: Iterable[Step],
+    style: Style,
+    blank: bool = False,
+    general: bool = False,
+    has_space: bool = False,
 ) -> list[Section]:
-    """Return the equations of `steps` under their headings. A general formula appears once."""
+    """Return the equations of `steps` under their headings. A general formula appears once.
+
+    With `has_space`, room for the calculation follows each equation.
+    """
     sections = []
     printed_formulas: set[Expression | None] = set()
     for heading, group in groupby(steps, key=lambda step: step.get_section_heading(style)):
-        lines: list[Line] = []
+        lines: list[Block] = []
         for step in group:
             if general and (formula := step.general) not in printed_formulas:
                 printed_formulas.add(formula)
                 lines += step.get_general_formulas(style)
             lines += step.get_formulas(style, "blank" if blank else "full")
+            if has_space:
+                row_count = min(len(step.equation.results), MAX_SPACE_ROWS)
+                lines.append(WorkingSpace(row_count * SPACE_ROW_HEIGHT))
         sections.append(Section(heading, lines))
     return sections
 
@@ -133,13 +130,16 @@ def validate_equation_count(count: int) -> None:
         )
 
 
-def _validate_steps(steps: object, step_count: int) -> range:
+def select_step_numbers(steps: object, step_count: int, first: int = 1) -> range:
+    """Return the printed step numbers that `steps` selects. None selects all from `first`."""
+    numbers = range(first, step_count + 1)
+    if steps is None:
+        return numbers
     if not isinstance(steps, range):
-        raise TypeError(
-            f"steps must be a range of indices, such as range(7, 13); got {steps!r:.60}"
-        )
-    if not (steps and steps.step > 0 and steps[0] >= 0 and steps[-1] < step_count):
+        raise TypeError(f"steps must be a range, such as range(10, 20); got {steps!r:.60}")
+    if not steps or steps.step < 0 or steps.start not in numbers:
         raise ValueError(
-            f"steps must be an increasing range within [0, {step_count - 1}]; got {steps}"
+            "steps must be an increasing range of printed step numbers within "
+            f"[{first}, {step_count}]; got {steps}"
         )
-    return steps
+    return range(steps.start, min(steps.stop, numbers.stop), steps.step)

@@ -71,9 +71,12 @@ class Equation:
         if form == "symbols":
             return left if right is None else make_chain(left, right, self.relation)
         if form == "blank":
+            field: Expression = Blank(max(style.digits, DEFAULT_STYLE.digits) + len("0."))
+            if isinstance(left, Matrix):
+                field = replace(left, operands=(field,) * len(left.operands), symbol=None)
             if right is None or is_literal:
-                return make_chain(left, Blank())
-            return Chain((left, right, Blank()), (self.relation, "="))
+                return make_chain(left, field)
+            return Chain((left, right, field), (self.relation, "="))
 
         result = substitute(left, is_result=True)
         is_exact = all(style.is_exact(_get_value(x)) for x in self.results)

@@ -89,7 +89,9 @@ class Quantity(Expression):
 
 @dataclass(frozen=True, slots=True)
 class Blank(Expression):
-    """The line on which a student writes a result."""
+    """The line on which a student writes a result of `length` characters."""
+
+    length: int = 8
 
 
 @dataclass(frozen=True, slots=True)

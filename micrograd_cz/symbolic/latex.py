@@ -24,6 +24,7 @@ from .line_breaking import find_line_ranges
 from .style import DEFAULT_STYLE, Style
 from .text import render_inline
 from .typesetting import typeset
+from .widths import BLANK_CHARACTER_WIDTH, estimate_width, has_fraction, wrap_matrices
 
 type Dialect = Literal["pdflatex", "mathjax", "markdown"]
 
@@ -54,7 +55,7 @@ _MARKDOWN_COMMANDS = {"_": r"\underline{\hspace{0.5em}}"} | {
     character: rf"\text{{{full_width}}}" for character, full_width in zip("$%&#", "＄％＆＃")
 }
 _ACCENTS = {"\u0304": "bar", "\u0307": "dot", "\u0302": "hat", "\u0303": "tilde"}
-_TYPOGRAPHIC_MARKS = "–—„“”‚‘’…"
+_TYPOGRAPHIC_MARKS = "–—„“”‚‘’…«»‹›°€§£¥¢©®™¶†‡•‰¡¿¼¾÷¬№ȘșȚț"
 _UNSUPPORTED_LATIN = "ĦħĸĿŀŉŦŧſ"  # not in the T1 font encoding
 _NAME_PARTS = re.compile(
     rf"(?P<subscript>[{SUBSCRIPTS}]+)|(?P<superscript>[{SUPERSCRIPTS}]+)"
@@ -63,14 +64,16 @@ _NAME_PARTS = re.compile(
 )
 
 
-def to_latex(content: Line | Expression, style: Style = DEFAULT_STYLE) -> str:
+def to_latex(
+    content: Line | Expression, style: Style = DEFAULT_STYLE, dialect: Dialect = "pdflatex"
+) -> str:
     r"""Return `content` in math mode, without $ signs. It needs the amsmath package.
 
     >>> from micrograd_cz.symbolic.expressions import Symbol
     >>> print(to_latex(1 / Symbol("ξ", subscript="3")))
     \frac{1}{\xi_{3}}
     """
-    return render_math(typeset(content, style, is_stacked=True)).strip()
+    return render_math(typeset(content, style, is_stacked=True), dialect).strip()
 
 
 def to_latex_paragraph(content: Line | Expression, style: Style = DEFAULT_STYLE) -> str:
@@ -79,7 +82,7 @@ def to_latex_paragraph(content: Line | Expression, style: Style = DEFAULT_STYLE)
         escape_latex(render_inline(run))
         if is_prose
         else rf"$\displaystyle {''.join(map(_render_to_fit, run)).strip()}$"
-        for is_prose, run in group_prose(typeset(content, style, is_stacked=True))
+        for is_prose, run in group_prose(wrap_matrices(typeset(content, style, is_stacked=True)))
     )
 
 
@@ -97,7 +100,7 @@ def _render_to_fit(box: Box) -> str:
 def to_markdown(content: Line | Expression, style: Style = DEFAULT_STYLE) -> str:
     """Return `content` as a paragraph for GitHub and Jupyter, which do not break a formula."""
     rows: list[str] = []
-    for row in _break_rows(typeset(content, style, is_stacked=True)):
+    for row in _break_rows(content, style, NOTEBOOK_WIDTH):
         parts = []
         for is_prose, run in group_prose(row):
             if is_prose:
@@ -113,7 +116,10 @@ def escape_markdown(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>&$#~|]", r"\\\g<0>", text)
 
 
-def _break_rows(boxes: Boxes, width: int = NOTEBOOK_WIDTH) -> list[Boxes]:
+def _break_rows(content: Line | Expression, style: Style, width: int) -> list[Boxes]:
+    boxes = typeset(content, style, is_stacked=True)
+    if style.max_terms is None:  # otherwise a wide matrix is already elided
+        boxes = wrap_matrices(boxes, width)
     widths = [estimate_width([box]) for box in boxes]
     penalties = [get_break_penalty(box) for box in boxes]
     return [boxes[line] for line in find_line_ranges(widths, penalties, width, indent=4)]
@@ -126,30 +132,9 @@ def to_latex_rows(
     dialect: Dialect = "mathjax",
 ) -> list[str]:
     """Return `content` in math mode, in rows of about `width` digits when typeset."""
-    rows = _break_rows(typeset(content, style, is_stacked=True), width)
+    rows = _break_rows(content, style, width)
     first, *others = (render_math(row, dialect).strip() for row in rows)
     return [first, *(rf"\qquad {{}} {row}" for row in others)]
-
-
-def estimate_width(boxes: Boxes) -> float:
-    """Return the typeset width of `boxes`, in digits."""
-    width = 0.0
-    for box in boxes:
-        match box:
-            case Token(kind, text):
-                width += len(text) + (1.5 if kind == "operator" else 0.2)
-            case Tagged():
-                width += estimate_width(box.boxes)
-            case Scripts(base, subscript, superscript):
-                scripts_width = max(estimate_width(subscript), estimate_width(superscript))
-                width += estimate_width([base]) + 0.8 * scripts_width
-            case Stack(numerator, denominator):
-                width += 0.5 + max(estimate_width(numerator), estimate_width(denominator))
-            case Radical(radicand):
-                width += 2 + estimate_width(radicand)
-            case Table(rows):
-                width += 4 + sum(2 + max(map(estimate_width, column)) for column in zip(*rows))
-    return width
 
 
 def escape_latex(text: str) -> str:
@@ -171,7 +156,7 @@ def _is_text_character(character: str) -> bool:
 
 
 def render_math(boxes: Boxes, dialect: Dialect = "pdflatex") -> str:
-    """Return `boxes` in math mode. For pdflatex, an unknown character becomes its code."""
+    """Return `boxes` in math mode. For pdflatex, a character without a glyph raises."""
     parts = []
     for is_prose, run in group_prose(boxes):
         if is_prose:
@@ -214,17 +199,11 @@ def _render_box(box: Box, dialect: Dialect) -> str:
         case Radical(radicand):
             return rf"\sqrt{{{render(radicand)}}}"
         case Table(rows, (row_count, column_count)):
-            has_fraction = any(map(_has_fraction, (cell for row in rows for cell in row)))
-            strut = r"\vphantom{\Big(}" if has_fraction else ""  # or the rows would touch
+            is_tall = any(has_fraction(cell) for row in rows for cell in row)
+            strut = r"\rule[-0.65em]{0em}{1.8em}" if is_tall else ""  # or the rows would touch
             body = r" \cr ".join(" & ".join(map(render, row)) + strut for row in rows)
             shape = rf"{row_count}\times {column_count}"
             return rf"\underset{{{shape}}}{{\begin{{bmatrix}} {body} \end{{bmatrix}}}}"
-
-
-def _has_fraction(boxes: Boxes) -> bool:
-    return any(
-        _has_fraction(b.boxes) if isinstance(b, Tagged) else isinstance(b, Stack) for b in boxes
-    )
 
 
 def _render_token(token: Token, dialect: Dialect) -> str:
@@ -241,7 +220,8 @@ def _render_token(token: Token, dialect: Dialect) -> str:
         case "separator":
             return " "
         case "blank":
-            return r"\underline{\hspace{5em}}"
+            width = BLANK_CHARACTER_WIDTH * len(text)
+            return rf"\underline{{\rule{{0em}}{{1.5em}}\hspace{{{width:g}em}}}}"
         case "sign" if text == "Σ":
             return r"\sum "
     return _render_name(text, dialect)
@@ -283,4 +263,7 @@ def _render_character(character: str, dialect: Dialect) -> str:
         return rf"\{_ACCENTS[accents[0]]}{{{_render_character(letter, dialect)}}}"
     if dialect != "pdflatex" or _is_text_character(character):
         return rf"\text{{{character}}}"
-    return rf"\text{{[U+{ord(character):04X}]}}"
+    raise ValueError(
+        f"LaTeX's standard fonts have no {character!r} (U+{ord(character):04X}). Remove it from "
+        "the label or title, or save as .pdf or .html"
+    )

@@ -4,7 +4,9 @@ A quantity is an <mrow> with `data-key="str(key)"`. Its classes are its role ("v
 "gradient"), and "result" on the number that an equation produces.
 """
 
+from collections.abc import Sequence
 from html import escape
+from itertools import groupby
 
 from .boxes import (
     Box,
@@ -16,13 +18,20 @@ from .boxes import (
     Tagged,
     Token,
     group_prose,
+    is_table,
     split_at_breaks,
 )
 from .expressions import Expression, Line
 from .style import DEFAULT_STYLE, Style
 from .text import render_inline
 from .typesetting import typeset
+from .widths import BLANK_CHARACTER_WIDTH, estimate_width, has_fraction
 
+PHONE_WIDTH = 34  # in digits; a wider matrix may wrap between its columns
+
+_WRAPPING_STYLE = (
+    "display:inline-flex;flex-wrap:wrap;row-gap:.7em;align-items:baseline;vertical-align:baseline"
+)
 _ACCENTS = {"\u0304": "¯", "\u0307": "˙"}
 
 
@@ -41,9 +50,50 @@ def to_html(content: Line | Expression, style: Style = DEFAULT_STYLE) -> str:
     return "".join(
         escape(render_inline(run))
         if is_prose
-        else "<wbr>".join(map(_render_math, split_at_breaks(run)))
+        else "<wbr>".join(map(_render_group, split_at_breaks(run)))
         for is_prose, run in group_prose(typeset(content, style, is_stacked=True))
     )
+
+
+def _render_group(boxes: Boxes) -> str:
+    """Return one <math>. If that is too wide for a phone, each matrix becomes a part of its own."""
+    if estimate_width(boxes) <= PHONE_WIDTH:
+        return _render_math(boxes)
+    return "<wbr>".join(
+        "".join(map(_render_wrapping_matrix, run)) if is_matrix else _render_math([*run])
+        for is_matrix, run in groupby(boxes, key=is_table)
+    )
+
+
+def _render_wrapping_matrix(box: Box) -> str:
+    """Return a wide matrix as a <math> for each column, between which the browser may wrap."""
+    if estimate_width([box]) <= PHONE_WIDTH:
+        return _render_math([box])
+    table, superscript = (box.base, box.superscript) if isinstance(box, Scripts) else (box, ())
+    assert isinstance(table, Table)
+    is_tall = any(has_fraction(cell) for row in table.rows for cell in row)
+    height, depth = (1.2, 0.7) if is_tall else (0.95, 0.25)  # equal rows in every column
+    strut = f'<mspace height="{height}em" depth="{depth}em"></mspace>'
+    columns = [*zip(*table.rows)]
+    sides = ["left", *[""] * (len(columns) - 2), "right"] if len(columns) > 1 else ["inline"]
+    parts = [
+        _render_table([[cell] for cell in column], side, strut)
+        for column, side in zip(columns, sides)
+    ]
+    shape = f"<mtext>{'×'.join(map(str, table.shape))}</mtext>"
+    parts[-1] = f"<msubsup>{parts[-1]}{shape}{_render_row(superscript)}</msubsup>"
+    items = "".join(f'<math displaystyle="true">{part}</math>' for part in parts)
+    return f'<span style="{_WRAPPING_STYLE}">{items}</span>'
+
+
+def _render_table(rows: Sequence[Sequence[Boxes]], side: str = "inline", strut: str = "") -> str:
+    """The borders on `side` are the brackets, since a stretchy <mo> needs a math font."""
+    body = "".join(
+        f"<mtr>{''.join(f'<mtd>{strut}{_render_row(cell)}</mtd>' for cell in row)}</mtr>"
+        for row in rows
+    )
+    border = f"border-{side}:.07em solid;border-radius:.3em;margin-{side}:.15em" if side else ""
+    return f'<mtable style="white-space:nowrap;overflow-wrap:normal;{border}">{body}</mtable>'
 
 
 def _render_math(boxes: Boxes) -> str:
@@ -77,14 +127,8 @@ def _render_box(box: Box) -> str:
         case Radical(radicand):
             return f"<msqrt>{_render_row(radicand)}</msqrt>"
         case Table(rows, (row_count, column_count)):
-            body = "".join(
-                f"<mtr>{''.join(f'<mtd>{_render_row(cell)}</mtd>' for cell in row)}</mtr>"
-                for row in rows
-            )
-            # Borders are the brackets: a stretchy <mo> needs a math font, which may be missing.
-            border = "border-inline:.07em solid;border-radius:.3em;margin:0 .15em"
-            table = f'<mtable style="{border}">{body}</mtable>'
-            return f"<munder>{table}<mtext>{row_count}×{column_count}</mtext></munder>"
+            shape = f"<mtext>{row_count}×{column_count}</mtext>"
+            return f"<munder>{_render_table(rows)}{shape}</munder>"
 
 
 def _render_name(name: str) -> str:
@@ -117,4 +161,8 @@ def _render_token(token: Token) -> str:
             return f'<mo minsize="2em" maxsize="2em">{text}</mo>'
         case "separator":
             return '<mspace width=".2em"></mspace>'
+        case "blank":
+            width = BLANK_CHARACTER_WIDTH * len(text)
+            size = f"width:{width:g}em;max-width:60vw;padding-top:1.2em;overflow:clip"
+            return f'<mtext style="{size};border-bottom:.5pt solid gray;color:#0000">{text}</mtext>'
     return f"<mtext>{text.replace(' ', '&#160;')}</mtext>"

@@ -134,8 +134,8 @@ class _Typesetter:
                 return [sigma, Token("separator", " "), *body_boxes], Precedence.QUOTIENT
             case Matrix():
                 return self.visit(node.symbol) if node.symbol else self._visit_matrix(node)
-            case Blank():
-                return [Token("blank", "________")], Precedence.ATOM
+            case Blank(length):
+                return [Token("blank", "_" * length)], Precedence.ATOM
         raise TypeError(f"expected an expression; got {node!r:.60}")
 
     def _visit_operand(self, node: Expression, required: Precedence) -> list[Box]:

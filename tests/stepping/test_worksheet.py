@@ -51,7 +51,7 @@ def test_latex_fragment_has_real_fractions_and_no_preamble(net221):
     assert "document" not in fragment
     assert r"\frac{\partial E}{\partial w_{53}}" in trace.worksheet()._repr_markdown_()
     with pytest.raises(ValueError, match="markdown"):
-        trace.worksheet("pdf")
+        trace.worksheet("docx")
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ def test_fragments_keep_headings_and_fit_beamer_frames(
     matrices = backprop(MLP(9, [2, 1], seed=0), [[0.3] * 9] * 2, [0, 1], form="matrix")
     fragments = (
         matrices.worksheet("latex", standalone=False),
-        trace.worksheet("latex", standalone=False, steps=range(9, 13)),
+        trace.worksheet("latex", standalone=False, steps=range(10, 14)),
         trace.worksheet("latex", standalone=False),
     )
     compile_latex(BEAMER_DOCUMENT % fragments)
@@ -176,7 +176,8 @@ def test_givens_keep_their_digits():
         ({"standalone": "no"}, TypeError, "standalone"),
         ({"fractions": "no"}, TypeError, "fractions"),
         ({"steps": [1, 2]}, TypeError, "range"),
-        ({"steps": range(20, 30)}, ValueError, r"within \[0, 21\]"),
+        ({"steps": range(0, 3)}, ValueError, r"within \[1, 22\]"),
+        ({"format": "pdf", "standalone": False}, ValueError, "standalone=False"),
     ],
 )
 def test_invalid_options_raise(net221, options, error, message_pattern):
@@ -203,6 +204,40 @@ def test_underscore_of_a_label_needs_no_special_font_in_markdown():
     assert r"w\underline" in source
 
 
-def test_only_matrix_rows_with_fractions_get_extra_height(net221):
-    assert r"\vphantom" in backprop(net221, [1, 2], 1, fractions=True, form="matrix")[0].to_latex()
-    assert r"\vphantom" not in backprop(net221, [1, 2], 1, form="matrix")[0].to_latex()
+def test_markdown_matrix_of_fractions_has_no_macro_that_github_blocks(net221):
+    source = backprop(net221, [1, 2], 1, fractions=True, form="matrix").worksheet("markdown")
+    assert r"\tfrac{1}{2}" in source
+    assert "phantom" not in source
+    assert_formulas_survive_markdown(source)
+
+
+def test_steps_are_the_printed_step_numbers(net221):
+    trace = backprop(net221, [1, 2], 1)
+    first, second = trace.step(), trace.step()
+    assert "Step 1 of" in str(first)
+    lines = trace.worksheet(steps=range(1, 3)).splitlines()
+    assert [line.strip() for line in lines[1:]] == [str(x).splitlines()[1] for x in (first, second)]
+    assert trace.worksheet(steps=range(22, 99)) == trace.worksheet(steps=range(22, 23))
+
+
+@pytest.mark.parametrize(("format", "name"), [("latex", "a.tex"), ("markdown", "a.md")])
+def test_an_edited_worksheet_is_replaced_only_with_overwrite(net221, tmp_path, format, name):
+    path, worksheet = tmp_path / name, backprop(net221, [1, 2], 1).worksheet(format)
+    worksheet.save(path)
+    worksheet.save(path)
+    path.write_bytes(edited := path.read_bytes().replace(b"Given", b"Data"))
+    with pytest.raises(ValueError, match="overwrite=True"):
+        worksheet.save(path)
+    assert path.read_bytes() == edited
+    worksheet.save(path, overwrite=True)
+    assert path.read_text("utf-8").startswith(worksheet)
+
+
+def test_pdf_worksheet_is_reproducible_and_keeps_labels_as_text(find_executable, tmp_path):
+    worksheet = build_markup_stepper().worksheet("pdf")
+    assert worksheet == build_markup_stepper().worksheet("pdf")
+    with pytest.raises(ValueError, match="a pdf worksheet"):
+        worksheet.save(tmp_path / "sheet.txt")
+    worksheet.save(tmp_path / "sheet.pdf")
+    text = extract_pdf_text(find_executable, tmp_path)
+    assert all(label in text for label in ("$5 & 10%", "<b>", "`#`", "váha"))

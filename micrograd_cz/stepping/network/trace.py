@@ -1,14 +1,15 @@
 """`BackpropTrace`: the course's algorithm on a network, one equation at a time."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from ...documents import Document, Section, render_documents
 from ...network import NeuronGraph
 from ...symbolic.expressions import Line
 from ...symbolic.style import Style
 from ...utils.validation import validate_choice
 from ..cursor import Cursor, format_omission, select_excerpt
-from ..documents import Document, Markup, Section, render_documents
 from ..worksheet import build_sections
 from . import matrix_form
 from . import text as trace_text
@@ -126,7 +127,7 @@ def build_overview(trace: BackpropTrace) -> tuple[Document, Style]:
             sections += build_sections(steps, style, general=trace.shows_general)
     if 0 < trace.position < len(trace):
         *lines, latest = sections[-1].blocks
-        assert not isinstance(latest, Markup)
+        assert isinstance(latest, Sequence)
         sections[-1] = replace(sections[-1], blocks=[*lines, [*latest, f" {POSITION_MARK}"]])
     elif trace.learning_rate:
         updates = range(len(trace.iterations))
@@ -138,5 +139,5 @@ def build_overview(trace: BackpropTrace) -> tuple[Document, Style]:
         ]
         sections.append(Section(style.translate("steps.error change"), lines))
     progress = style.translate("steps.progress", trace.position, len(trace))
-    sections.append(Section("", [Markup({"text": f"\n{progress}", "markdown": progress})]))
+    sections.append(Section(progress, []))
     return Document(trace.get_title(style), sections), style
