@@ -160,6 +160,12 @@ def test_repr_has_the_label_if_there_is_one():
     assert repr(V(2)) == "Value(data=2.0, grad=0)"
 
 
+def test_integer_value_is_an_index():
+    assert ("abc"[V(2)], int(V(2.7))) == ("c", 2)
+    with pytest.raises(TypeError, match=r"integer; got 1\.5"):
+        "abc"[V(1.5)]
+
+
 def test_pass_after_an_interrupted_one_is_right():
     def interrupt():
         raise KeyboardInterrupt

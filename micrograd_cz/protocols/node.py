@@ -97,6 +97,15 @@ class Node:
             "methods, such as v.exp() for math.exp(v), or v.data for the plain number"
         )
 
+    def __int__(self) -> int:
+        """Truncate the number. The result is piecewise constant, so no gradient is lost."""
+        return int(self.data)
+
+    def __index__(self) -> int:
+        if not self.data.is_integer():
+            raise TypeError(f"an index must be an integer; got {self.data}")
+        return int(self.data)
+
     def __xor__(self, other: object) -> Never:
         raise TypeError("^ is bitwise XOR in Python; write a power with **, as in x ** 2")
 
@@ -209,6 +218,8 @@ def to_float(x: Any) -> float:
     if isinstance(x, (float, int)):
         return float(x)
     if isinstance(x, Node):
+        if x.is_constant:  # such as an input of a sample loss, which has no gradient to lose
+            return x.data
         raise TypeError(f"expected a plain number; got {x!r}. Use its .data")
     number = x.item() if getattr(x, "ndim", None) == 0 else x
     is_time = getattr(getattr(x, "dtype", None), "kind", "") in ("m", "M")  # item() gives ticks
