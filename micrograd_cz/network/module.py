@@ -50,7 +50,7 @@ class Module(Model):
 
     def compute_outputs(self, x: Inputs) -> tuple[Value, ...]:
         """Return the result of a call as a tuple, for any number of outputs."""
-        outputs = self(list(to_inputs(x, self.feature_names)))
+        outputs = self(Sample(to_inputs(x, self.feature_names)))
         return to_values(outputs if isinstance(outputs, Iterable) else [outputs])
 
     def predict(self, X: ArrayLike) -> Array:
