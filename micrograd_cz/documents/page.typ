@@ -10,7 +10,7 @@
 #show heading: set block(above: 1.2em, below: 0.8em)
 
 #let images = data.images.map(bytes)
-#let render-cell(cell) = if type(cell) == str { cell } else { render(cell) }
+#let render-cell(cell) = if type(cell) == str { cell } else { render(cell, blank-height: 1.3em) }
 
 #let render-table(rows, fractions, font-size) = {
   let (header, ..body) = rows.map(row => row.map(render-cell))

@@ -6,6 +6,7 @@ from ..symbolic.compiler import compile_template
 from ..symbolic.expressions import Line
 from ..symbolic.style import Style
 from ..symbolic.typst import Markup, to_typst
+from ..symbolic.widths import PAGE_WIDTH
 from .model import Cell, Columns, Document, Image, Table, WorkingSpace
 from .tables import split_table
 
@@ -15,7 +16,7 @@ def render_pdf(documents: Sequence[Document], style: Style) -> bytes:
     image_indices: dict[Image, int] = {}
 
     def convert_cell(cell: Cell) -> str | Markup:
-        return cell if isinstance(cell, str) else to_typst(cell, style)
+        return cell if isinstance(cell, str) else to_typst(cell, style, max_width=PAGE_WIDTH)
 
     def convert_block(
         block: Line | Image | Table | Columns, is_landscape: bool

@@ -15,16 +15,21 @@ from .boxes import (
     Table,
     Tagged,
     Token,
-    get_break_penalty,
     group_prose,
     is_table,
 )
 from .expressions import Expression, Line
-from .line_breaking import find_line_ranges
 from .style import DEFAULT_STYLE, Style
 from .text import render_inline
 from .typesetting import typeset
-from .widths import BLANK_CHARACTER_WIDTH, estimate_width, has_fraction, wrap_matrices
+from .widths import (
+    BLANK_CHARACTER_WIDTH,
+    MAX_UNBROKEN_WIDTH,
+    break_rows,
+    estimate_width,
+    has_fraction,
+    wrap_matrices,
+)
 
 type Dialect = Literal["pdflatex", "mathjax", "markdown"]
 
@@ -78,12 +83,15 @@ def to_latex(
 
 def to_latex_paragraph(content: Line | Expression, style: Style = DEFAULT_STYLE) -> str:
     """Return `content` in text mode, with each formula between $ signs. LaTeX breaks the lines."""
-    return "".join(
-        escape_latex(render_inline(run))
-        if is_prose
-        else rf"$\displaystyle {''.join(map(_render_to_fit, run)).strip()}$"
-        for is_prose, run in group_prose(wrap_matrices(typeset(content, style, is_stacked=True)))
-    )
+    parts = []
+    for is_prose, run in group_prose(wrap_matrices(typeset(content, style, is_stacked=True))):
+        if is_prose:
+            parts.append(escape_latex(render_inline(run)))
+        else:
+            source = "".join(map(_render_to_fit, run)).strip()
+            is_short = estimate_width(run) <= MAX_UNBROKEN_WIDTH  # braces forbid a break
+            parts.append(rf"$\displaystyle {f'{{{source}}}' if is_short else source}$")
+    return "".join(parts)
 
 
 def _render_to_fit(box: Box) -> str:
@@ -120,9 +128,7 @@ def _break_rows(content: Line | Expression, style: Style, width: int) -> list[Bo
     boxes = typeset(content, style, is_stacked=True)
     if style.max_terms is None:  # otherwise a wide matrix is already elided
         boxes = wrap_matrices(boxes, width)
-    widths = [estimate_width([box]) for box in boxes]
-    penalties = [get_break_penalty(box) for box in boxes]
-    return [boxes[line] for line in find_line_ranges(widths, penalties, width, indent=4)]
+    return break_rows(boxes, width, indent=4)
 
 
 def to_latex_rows(

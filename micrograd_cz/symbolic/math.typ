@@ -14,7 +14,7 @@
 }
 
 // `paint(role, body)` styles the quantities whose role is "value" or "gradient".
-#let render(markup, paint: (role, body) => body) = {
+#let render(markup, paint: (role, body) => body, blank-height: 0.8em) = {
   let visit(markup) = for item in markup {
     if type(item) == str {
       [#item]
@@ -54,7 +54,8 @@
       let matrix = math.mat(..rows.map(row => row.map(visit)))
       math.class("normal", math.attach(math.limits(matrix), b: shape))
     } else if kind == "blank" {
-      context box(width: 4em, height: 0.8em, stroke: (bottom: 0.04em + text.fill))
+      let size = (width: parts.first() * 1em, height: blank-height)
+      context box(..size, stroke: (bottom: 0.04em + text.fill))
     } else if kind == "label" {
       [#box(visit(parts.last()))#label(parts.first())]
     } else {

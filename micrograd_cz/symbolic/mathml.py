@@ -25,7 +25,7 @@ from .expressions import Expression, Line
 from .style import DEFAULT_STYLE, Style
 from .text import render_inline
 from .typesetting import typeset
-from .widths import BLANK_CHARACTER_WIDTH, estimate_width, has_fraction
+from .widths import BLANK_CHARACTER_WIDTH, MAX_UNBROKEN_WIDTH, estimate_width, has_fraction
 
 PHONE_WIDTH = 34  # in digits; a wider matrix may wrap between its columns
 
@@ -48,11 +48,15 @@ def to_mathml(content: Line | Expression, style: Style = DEFAULT_STYLE) -> str:
 def to_html(content: Line | Expression, style: Style = DEFAULT_STYLE) -> str:
     """Return `content` as inline HTML that wraps: prose, and a <math> for each unbreakable part."""
     return "".join(
-        escape(render_inline(run))
-        if is_prose
-        else "<wbr>".join(map(_render_group, split_at_breaks(run)))
+        escape(render_inline(run)) if is_prose else _render_formula(run)
         for is_prose, run in group_prose(typeset(content, style, is_stacked=True))
     )
+
+
+def _render_formula(boxes: Boxes) -> str:
+    if estimate_width(boxes) <= MAX_UNBROKEN_WIDTH:
+        return _render_math(boxes)
+    return "<wbr>".join(map(_render_group, split_at_breaks(boxes)))
 
 
 def _render_group(boxes: Boxes) -> str:

@@ -1,5 +1,6 @@
 """Formulas as markup for `math.typ`. Markup is data, so a user's text never becomes Typst code."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -23,6 +24,13 @@ from .expressions import Expression, Line
 from .style import DEFAULT_STYLE, Style
 from .text import render_inline
 from .typesetting import typeset
+from .widths import (
+    BLANK_CHARACTER_WIDTH,
+    MAX_UNBROKEN_WIDTH,
+    break_rows,
+    estimate_width,
+    wrap_matrices,
+)
 
 # An item is upright text, or a tuple whose first element selects a case of `render` in math.typ.
 type Item = str | tuple[object, ...]
@@ -39,7 +47,11 @@ _SYMBOLS = {"·": "⋅", "Σ": "∑"}
 
 
 def to_typst(
-    content: Line | Expression, style: Style = DEFAULT_STYLE, *, is_stacked: bool = True
+    content: Line | Expression,
+    style: Style = DEFAULT_STYLE,
+    *,
+    is_stacked: bool = True,
+    max_width: float | None = None,
 ) -> Markup:
     """Return `content` as prose and equations. Without `is_stacked`, fractions have a slash.
 
@@ -48,21 +60,29 @@ def to_typst(
     ('so ', ('equation', (('scripts', (('symbol', 'w'),), ('1',), ()),)))
     """
     items: list[Item] = []
-    for is_prose, run in group_prose(typeset(content, style, is_stacked)):
+    boxes = typeset(content, style, is_stacked)
+    for is_prose, run in group_prose(wrap_matrices(boxes, max_width) if max_width else boxes):
         if is_prose:
             items.append(render_inline(run))
             continue
-        for index, side in enumerate(_split_at_relations(run)):
+        for index, side in enumerate(_split_equation(run, max_width)):
             items += [" "] if index else []
             items.append(("equation", _convert_boxes(side)))
     return tuple(items)
+
+
+def _split_equation(boxes: Boxes, max_width: float | None) -> list[Boxes]:
+    """Return the parts between which a line or a page may break."""
+    if estimate_width(boxes) <= MAX_UNBROKEN_WIDTH:
+        return [boxes]
+    return [*break_rows(side, max_width or math.inf) for side in _split_at_relations(boxes)]
 
 
 def _split_at_relations(boxes: Boxes) -> list[list[Box]]:
     """Return the sides of a chain. Typst breaks inside a side only if it is wider than a line."""
     sides: list[list[Box]] = []
     for box in boxes:
-        if not sides or get_break_penalty(box) == Penalty.RELATION:
+        if not sides or get_break_penalty(box) in (Penalty.RELATION, Penalty.CLAUSE):
             sides.append([])
         sides[-1].append(box)
     return sides
@@ -110,8 +130,10 @@ def _convert_box(box: Box) -> Iterator[Item]:
             yield from _convert_name(text)
         case Token("number", text):
             yield text
-        case Token("separator" | "blank" as kind):
-            yield (kind,)
+        case Token("separator"):
+            yield ("separator",)
+        case Token("blank", text):
+            yield "blank", BLANK_CHARACTER_WIDTH * len(text)
         case Token("operator", text):
             yield "relation" if text in ("+=", "←") else "operator", _SYMBOLS.get(text, text)
         case Token(kind, text):

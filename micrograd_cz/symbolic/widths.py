@@ -2,10 +2,22 @@
 
 from collections.abc import Iterator
 
-from .boxes import Box, Boxes, Penalty, Radical, Scripts, Stack, Table, Tagged, Token
+from .boxes import (
+    Box,
+    Boxes,
+    Penalty,
+    Radical,
+    Scripts,
+    Stack,
+    Table,
+    Tagged,
+    Token,
+    get_break_penalty,
+)
 from .line_breaking import find_line_ranges
 
 BLANK_CHARACTER_WIDTH = 0.9  # of a handwritten character, in em; a typeset digit has 0.5
+MAX_UNBROKEN_WIDTH = 22  # of a formula such as w = 0.5, which stays on one line
 PAGE_WIDTH = 74  # of a matrix after "=" on an A4 page
 
 _ELLIPSIS_CELL = [Token("name", "⋯")]
@@ -44,6 +56,12 @@ def has_fraction(boxes: Boxes) -> bool:
         has_fraction(box.boxes) if isinstance(box, Tagged) else isinstance(box, Stack)
         for box in boxes
     )
+
+
+def break_rows(boxes: Boxes, max_width: float, indent: float = 0) -> list[Boxes]:
+    widths = [estimate_width([box]) for box in boxes]
+    penalties = [get_break_penalty(box) for box in boxes]
+    return [boxes[row] for row in find_line_ranges(widths, penalties, max_width, indent)]
 
 
 def wrap_matrices(boxes: Boxes, max_width: float = PAGE_WIDTH) -> list[Box]:

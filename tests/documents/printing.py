@@ -45,6 +45,7 @@ def read_pages(path):
         characters = [*iterate_characters(page)]
         upright = [each for each in characters if each.upright]  # pdflscape turns the footer
         assert all(MARGIN <= each.x0 <= page.width - MARGIN for each in upright)
+        assert all(0 < each.y0 < page.height for each in characters)
         text = unicodedata.normalize("NFKC", "".join(each.get_text() for each in characters))
         pages.append("".join(text.split()))
     return pages

@@ -66,6 +66,14 @@ def test_every_given_and_answer_is_printed(print_pages, tmp_path, format, form, 
     assert [x for x in weights + gradients if f"{abs(x):.6g}" not in text] == []
 
 
+def test_sum_longer_than_a_page_continues_on_the_next(print_pages, tmp_path):
+    net = MLP.from_weights([[[0, *range(1001, 1401)]]], output="identity")
+    backprop(net, [1] * 400, 0).worksheet("pdf", steps=range(1, 2)).save(tmp_path / "a.pdf")
+    pages = print_pages(tmp_path / "a.pdf")
+    assert len(pages) > 1
+    assert [x for x in range(1001, 1401) if f"{x}⋅1" not in "".join(pages)] == []
+
+
 @pytest.mark.parametrize("format", ["pdf", "html"])
 def test_blank_sheet_prints_every_given_and_no_answer(print_pages, tmp_path, format):
     net, weights, gradients = build_linear_example(0, 12)
