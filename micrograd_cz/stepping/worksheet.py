@@ -21,7 +21,7 @@ from ..utils.files import PathLike, save_file
 from ..utils.formatting import Text
 from .steps import Step
 
-MAX_EQUATIONS = 20_000
+MAX_EQUATIONS, MAX_PDF_EQUATIONS = 20_000, 3_000
 MAX_SPACE_ROWS = 6
 SPACE_ROW_HEIGHT = 2.2  # of a handwritten line, in em
 
@@ -122,11 +122,12 @@ def format_givens(quantities: Sequence[Quantity | Matrix], style: Style) -> list
     return line[1:]
 
 
-def validate_equation_count(count: int) -> None:
-    if count > MAX_EQUATIONS:
+def validate_equation_count(count: int, format: Format = "text") -> None:
+    limit = MAX_PDF_EQUATIONS if format == "pdf" else MAX_EQUATIONS
+    if count > limit:
         raise ValueError(
-            f"a worksheet holds at most {MAX_EQUATIONS:,} equations; got at least {count:,}. "
-            "Use a smaller graph or network, or fewer samples and updates"
+            f"a {'PDF ' * (format == 'pdf')}worksheet holds at most {limit:,} equations; got at "
+            f"least {count:,}. Use a smaller graph or network, or fewer samples and updates"
         )
 
 
