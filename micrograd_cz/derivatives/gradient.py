@@ -6,7 +6,6 @@ from typing import overload
 
 from ..engine import Constant, Value, make_node
 from ..ops import make_opaque_op
-from ..protocols.node import reject_foreign_node
 from ..singularities import validate_backward_pass
 from ..utils.formatting import DerivativeLabel, format_subscript
 from .namespace import (
@@ -17,7 +16,7 @@ from .namespace import (
     sum_terms,
 )
 from .recomputation import validate_unchanged
-from .subgraph import Values, find_dependent_nodes, validate_values
+from .subgraph import Values, find_dependent_nodes, validate_root, validate_values
 
 
 @overload
@@ -40,10 +39,7 @@ def compute_gradient(y: Value, xs: Values) -> Value | list[Value]:
 
 def build_cotangents(y: Value, variables: Sequence[Value]) -> dict[Value, Term]:
     """Return ∂y/∂node for `variables`, and for each node of y that depends on them."""
-    if not isinstance(y, Value):
-        reject_foreign_node(y)
-        raise TypeError(f"y must be one Value; got {y!r:.60}. For a list, use compute_jacobian")
-    order = find_dependent_nodes(validate_values("y", y), variables)
+    order = find_dependent_nodes([validate_root(y)], variables)
     dependent = {*variables, *order}
     validate_backward_pass(order, set(variables))
 

@@ -24,7 +24,7 @@ MAX_MATRIX_ENTRIES = 100_000_000  # 800 MB
 type Tangents = SupportsFloat | Iterable[SupportsFloat]
 
 
-def _compute_tangents(ys: Sequence[Value], seeds: dict[Value, float]) -> dict[Value, float]:
+def compute_tangents(ys: Sequence[Value], seeds: dict[Value, float]) -> dict[Value, float]:
     """Run forward mode, ẏ_j = Σ_i ∂y_j/∂y_i · ẏ_i. A node that is missing has the tangent 0."""
     tangents = {x: tangent for x, tangent in seeds.items() if tangent}
     edges = find_active_edges(find_dependent_nodes(ys, list(tangents)), tangents)
@@ -52,7 +52,7 @@ def compute_jvp(ys: Values, xs: Values, tangents: Tangents) -> float | list[floa
     seeds = dict.fromkeys(variables, 0.0)
     for x, tangent in zip(variables, direction):
         seeds[x] += to_float(tangent)
-    node_tangents = _compute_tangents(outputs, seeds)
+    node_tangents = compute_tangents(outputs, seeds)
     results = [node_tangents.get(y, 0.0) for y in outputs]
     return results[0] if isinstance(ys, Value) else results
 

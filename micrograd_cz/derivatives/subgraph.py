@@ -6,6 +6,7 @@ from typing import Any
 from ..engine import Value, toposort_interior_nodes
 from ..protocols import resolve_partials
 from ..protocols.node import reject_foreign_node
+from .foreign import get_original, is_foreign_node
 
 type Values = Value | Iterable[Value]
 
@@ -24,6 +25,16 @@ def validate_values(name: str, values: Any) -> list[Value]:
     return items
 
 
+def validate_root(y: object) -> Value:
+    if not isinstance(y, Value):
+        reject_foreign_node(y)
+        raise TypeError(
+            f"y must be one Value; got {y!r:.60}. For a list, pass one element, or use "
+            "compute_jacobian"
+        )
+    return validate_values("y", y)[0]
+
+
 def find_dependent_nodes(ys: Iterable[Value], xs: Sequence[Value]) -> list[Value]:
     """Return the computed nodes of `ys` that depend on one of `xs`, in topological order."""
     order = []
@@ -40,13 +51,12 @@ def find_dependent_nodes(ys: Iterable[Value], xs: Sequence[Value]) -> list[Value
 
 def find_node(nodes: Sequence[Value], node: Value | str, parameter: str) -> Value:
     """Return the one of `nodes` that is `node`, or has it as its label."""
-    if not isinstance(node, Value | str):
-        reject_foreign_node(node)
-        raise TypeError(f"{parameter} must be a node of the graph or its label; got {node!r:.60}")
     if isinstance(node, str):
         matches = [each for each in nodes if node and each.label == node]
+    elif isinstance(node, Value) or is_foreign_node(node):
+        matches = [each for each in nodes if each is node or get_original(each) is node]
     else:
-        matches = [each for each in nodes if each is node]
+        raise TypeError(f"{parameter} must be a node of the graph or its label; got {node!r:.60}")
     if not matches:
         raise ValueError(f"{parameter}: {node!r:.60} is not a node of this graph")
     if len(matches) > 1:

@@ -9,6 +9,7 @@ lazy from fractions import Fraction
 from ..locales import LANGUAGES, translate
 from ..utils.formatting import find_simple_fraction, format_number
 from ..utils.validation import validate_boolean, validate_choice, validate_integer
+from .expressions import Expression, Line
 from .noise import RoundingNoise
 
 MAX_DIGITS = 17  # enough to identify any float
@@ -39,6 +40,13 @@ class Style:
 
     def translate(self, key: str, *arguments: object) -> str:
         return translate(self.lang, key, *arguments)
+
+    def translate_line(self, key: str, *arguments: str | Expression) -> Line:
+        """Return a phrase whose placeholders may hold formulas."""
+        phrase = self.translate(key, *(f"\0{index}\0" for index in range(len(arguments))))
+        return [
+            arguments[int(part)] if i % 2 else part for i, part in enumerate(phrase.split("\0"))
+        ]
 
     def find_fraction(self, x: float) -> Fraction | None:
         """Return the fraction that `x` is printed as, if any."""

@@ -2,11 +2,13 @@
 
 from typing import Literal
 
+from ...derivatives.foreign import get_expected_gradient, import_graph
 from ...engine import Value, toposort
 from ...protocols import resolve_partials
 from ...symbolic.equation import Equation
-from ...symbolic.expressions import Line, Quantity
+from ...symbolic.expressions import Line, Number, Quantity, make_derivative
 from ...symbolic.style import Style
+from ...symbolic.text import TERMINAL_WIDTH, to_text
 from ...utils.validation import validate_boolean, validate_choice
 from ..cursor import Cursor
 from ..worksheet import format_givens
@@ -25,7 +27,7 @@ class Stepper(Propagation, Cursor[ValueStep | EdgeStep, Value | str]):
     `step()`, `back()`, `run()`, `run(until=node)` and `reset()` move it, and printing it shows the
     state of each node. `include_forward_pass` adds a step for each node's value. `mode="forward"`
     propagates tangents from the node `wrt`. `general` prints the general formula in each step.
-    `lang` is "en" or "cs"; `digits` defaults to 6.
+    `lang` is "en" or "cs"; `digits` defaults to 6. `loss` may come from a student's own engine.
 
     >>> x = Value(3, label="x")
     >>> Stepper(x**2).step()
@@ -45,6 +47,7 @@ class Stepper(Propagation, Cursor[ValueStep | EdgeStep, Value | str]):
         wrt: Value | str | None = None,
         general: bool = False,
     ) -> None:
+        loss = import_graph(loss)
         if not isinstance(loss, Value):
             raise TypeError(f"loss must be a Value; got {loss!r:.60}. For a network, use backprop")
         style = Style(lang, fractions=fractions, max_terms=MAX_PRINTED_TERMS)
@@ -92,4 +95,11 @@ class Stepper(Propagation, Cursor[ValueStep | EdgeStep, Value | str]):
     def to_text(self) -> str:
         current_node = self[max(self.position - 1, 0)].node if len(self) else self.root
         progress = self.style.translate("steps.progress", self.position, len(self))
-        return "\n".join([progress, *format_node_table(self, current_node, self.style)])
+        lines = [progress, *format_node_table(self, current_node, self.style)]
+        for node in self.nodes:
+            if (expected := get_expected_gradient(node)) is not None:
+                symbol = make_derivative(self.names[self.root], self.names.get_operand(node))
+                actual = Equation(Quantity(symbol, node.grad)).to_chain(self.style)
+                line = self.style.translate_line("steps.wrong gradient", actual, Number(expected))
+                lines.append(to_text(line, self.style, TERMINAL_WIDTH))
+        return "\n".join(lines)

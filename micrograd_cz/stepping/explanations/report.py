@@ -1,0 +1,75 @@
+"""What explanations share: a graph, a variable, and printing as text, as LaTeX and in Jupyter."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from ...derivatives.subgraph import validate_root
+from ...engine import Value, toposort
+from ...symbolic.expressions import Line, Quantity, make_derivative
+from ...symbolic.latex import Dialect, to_latex_rows
+from ...symbolic.style import Style
+from ...symbolic.text import TERMINAL_WIDTH, to_text
+from ...utils.formatting import Printable
+from ..graph.quantities import GraphQuantities
+from ..graph.table import Table
+from ..steps import align_rows
+
+MAX_PRINTED_TERMS = 12
+INDENT = "  "
+
+
+type Paragraph = tuple[Line, Sequence[Line | Table]]  # a heading, and what is indented below it
+
+
+class Explanation(Printable, ABC):
+    """A report on how `root` depends on `variable`."""
+
+    def __init__(self, y: Value, x: Value | str, lang: str, digits: int, fractions: bool) -> None:
+        self.style = Style(lang, digits, fractions, MAX_PRINTED_TERMS)
+        nodes = toposort(validate_root(y))
+        if isinstance(x, Value) and x not in set(nodes):
+            nodes.insert(0, x)  # it needs a name, although no path leads from it
+        self.graph = GraphQuantities(nodes)
+        self.root, self.variable = y, self.graph.names.find_node(x, "x")
+
+    def make_gradient(self, node: Value, value: float) -> Quantity:
+        """Return ∂root/∂node."""
+        names = self.graph.names
+        return Quantity(make_derivative(names[self.root], names[node]), value, role="gradient")
+
+    @abstractmethod
+    def get_paragraphs(self, style: Style) -> list[Paragraph]: ...
+
+    def to_text(self) -> str:
+        style, width = self.style, TERMINAL_WIDTH - len(INDENT)
+        paragraphs = []
+        for heading, blocks in self.get_paragraphs(style):
+            lines = [to_text(heading, style, TERMINAL_WIDTH)]
+            for block in blocks:
+                if isinstance(block, Table):
+                    lines += [INDENT + line for line in block.to_text_lines(style, width)]
+                else:
+                    lines += [INDENT + line for line in to_text(block, style, width).split("\n")]
+            paragraphs.append("\n".join(lines))
+        return "\n\n".join(paragraphs)
+
+    def to_latex(self) -> str:
+        """Return the report in math mode, without $ signs. It needs the amsmath package."""
+        return self._render_latex("pdflatex")
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle {self._render_latex('mathjax')}$"
+
+    def _render_latex(self, dialect: Dialect) -> str:
+        rows: list[str] = []
+        for heading, blocks in self.get_paragraphs(self.style):
+            rows += [""] if rows else []
+            rows += to_latex_rows(heading, self.style, dialect=dialect)
+            for block in blocks:
+                if isinstance(block, Table):
+                    rows.append(rf"\quad {block.to_latex(self.style)}")
+                else:
+                    rows += [
+                        rf"\quad {row}" for row in to_latex_rows(block, self.style, dialect=dialect)
+                    ]
+        return align_rows(rows)
