@@ -3,10 +3,16 @@
 Start reading at `engine.py`. The imports below are lazy, so a program pays only for what it uses.
 """
 
-lazy from . import engine, losses, nn, plots, stats, viz
+lazy from . import datasets, engine, losses, nn, plots, stats, viz
 lazy from .checking.gradients.check import assert_gradients, gradcheck, gradcheck_parameters
 lazy from .checking.networks.diagnosis import diagnose_gradient
-lazy from .derivatives import compute_gradient, compute_hessian, compute_jacobian, compute_jvp
+lazy from .derivatives import (
+    compute_gradient,
+    compute_hessian,
+    compute_jacobian,
+    compute_jvp,
+    recompute,
+)
 lazy from .engine import Value
 lazy from .exercises.generation import generate_exercises
 lazy from .exercises.grading import grade_answers
@@ -14,6 +20,9 @@ lazy from .functions import define_op, dot, logsumexp, maximum, minimum, softmax
 lazy from .matrix import MatrixMLP
 lazy from .nn import MLP, DAGNetwork, Layer, Module, Neuron
 lazy from .serialization import from_state_dict, load, save, to_state_dict
+lazy from .stepping.explanations.gradient import explain_gradient
+lazy from .stepping.explanations.perturbation import perturb_input
+lazy from .stepping.explanations.tree import format_graph
 lazy from .stepping.graph.stepper import Stepper
 lazy from .stepping.network.backprop import backprop
 lazy from .tracing.batch_loss import compile_batch_loss, compute_batch_loss
@@ -34,6 +43,11 @@ __all__ = [  # noqa: RUF022
     "gradcheck", "gradcheck_parameters", "assert_gradients", "diagnose_gradient",
     "generate_exercises", "grade_answers",
     "Stepper", "backprop", "draw", "draw_dot", "save_steps",
+    "recompute",
+    "explain_gradient",
+    "perturb_input",
+    "format_graph",
+    "datasets",
     "engine", "losses", "nn", "plots", "stats", "viz",
 ]
 # fmt: on

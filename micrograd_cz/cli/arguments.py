@@ -96,6 +96,8 @@ def _build_parser() -> _Parser:
     for command in (draw, steps, network, practice, exam):
         command.add_argument("--lang", type=_normalize_choice, help="en or cs")
         command.add_argument("--digits", type=int, help="significant digits")
+    for command in (steps, network, exam):
+        command.add_argument("--overwrite", action="store_true", help="replace an edited file")
     for command in (draw, steps, network, practice):
         command.add_argument("--fractions", action="store_true", help="write -1/16 where exact")
     for command in (draw, steps, network):
@@ -137,7 +139,7 @@ def _add_backprop_options(parser: argparse.ArgumentParser) -> None:
     add("--loss", type=_normalize_choice, help="squared_error, binary_cross_entropy, ...")
     add("--reduction", type=_normalize_choice, help="over the samples: sum or mean")
     add("--form", type=_normalize_choice, help="neuron (default) or matrix")
-    add("--notation", type=_normalize_choice, help="course (default), bishop or aima")
+    add("--notation", type=_normalize_choice, help="course (default), bishop, aima or nielsen")
     add("--no-bias", dest="bias", action="store_false", help="omit biases, which must be 0")
     add("--learning-rate", help="adds the new weights")
     add("--iterations", type=int, help="the number of updates")
@@ -168,11 +170,11 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
         "a .pptx, a .gif, or a directory of frames",
     )
     add("--deck", action="store_true", help="write a .pdf or a .tex as slides, one for each step")
-    add("--worksheet", action="store_true", help="write a .html as a worksheet")
+    add("--worksheet", action="store_true", help="write a .html or a .pdf as a worksheet")
     add(
         "--format",
         type=_normalize_choice,
-        help="of frames: png, svg, pdf; of a worksheet: text, markdown, latex, html",
+        help="of frames: png, svg, pdf; of a worksheet: text, markdown, latex, html, pdf",
     )
     add("--step", type=int, help="the step that a picture shows")
     add("--steps", metavar="FIRST-LAST", help="write only these steps, counted from 1")

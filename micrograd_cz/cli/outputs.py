@@ -6,21 +6,21 @@ from pathlib import Path
 from ..utils.formatting import encode_for_console
 from .options import Options, pop_options, reject_options
 lazy from .. import viz
+lazy from ..documents import FORMATS_BY_SUFFIX
 lazy from ..drawing.views import Drawable
 lazy from ..drawing.writers.images import IMAGE_WRITERS
 lazy from ..stepping.graph.stepper import Stepper
 lazy from ..stepping.network.trace import BackpropTrace
-lazy from ..stepping.worksheet import FORMATS_BY_SUFFIX
 
 _FRAME_OPTIONS = "deck", "steps", "seconds", "practice", "format"
 
 
 def is_worksheet(path: str | None, options: Options) -> bool:
-    """Return whether the output is a worksheet. A .html is the player, unless an option says so."""
+    """Return whether the output is a worksheet. A .html or a .pdf is one only with --worksheet."""
     suffix = Path(path or "").suffix.lower()
     if path is None or "worksheet" in options or options.get("format") == "html":
         return True
-    return suffix in FORMATS_BY_SUFFIX and suffix != ".html" and "deck" not in options
+    return suffix in FORMATS_BY_SUFFIX and suffix not in (".html", ".pdf") and "deck" not in options
 
 
 def is_picture(path: str, options: Options) -> bool:
@@ -44,6 +44,7 @@ def write_picture(drawable: Drawable, path: str, options: Options) -> None:
         pop_options(options, *_FRAME_OPTIONS),
         "applies to frames, not to one picture; for a PDF with a page for each step, add --deck",
     )
+    options.pop("overwrite", None)  # a single picture is always replaced
     viz.draw(drawable, path, **options)
     report_output(path)
 
@@ -62,12 +63,12 @@ def _write_worksheet(
     steppable: Stepper | BackpropTrace, path: str | None, options: Options
 ) -> None:
     options.pop("worksheet", None)
+    save_options = pop_options(options, "overwrite")
     suffix = Path(path or "").suffix.lower()
     format = options.pop("format", FORMATS_BY_SUFFIX.get(suffix, "text"))
     worksheet_options = pop_options(options, "blank", "standalone", "digits", "fractions")
-    if "steps" in options:  # a worksheet takes indices, which count from 0
-        numbers = _parse_step_numbers(options.pop("steps"))
-        worksheet_options["steps"] = range(max(numbers.start - 1, 0), numbers.stop - 1)
+    if "steps" in options:
+        worksheet_options["steps"] = _parse_step_numbers(options.pop("steps"))
     reject_options(
         options, "applies to pictures; add -o" if path is None else "applies to pictures"
     )
@@ -75,7 +76,7 @@ def _write_worksheet(
     if path is None:
         print(worksheet, end="")
     else:
-        worksheet.save(path)
+        worksheet.save(path, **save_options)
         report_output(path)
 
 

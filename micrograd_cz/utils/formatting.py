@@ -91,7 +91,9 @@ _TRANSLITERATIONS = {
     "∞": "inf", "≤": "<=", "≠": "!=", "±": "+-", "→": "->", "←": "<-", "⋯": "...", "Σ": "sum",
     "λ": "lambda", "⊙": "(*)", "×": "x", "≥": ">=", "…": "...", "∈": " in ", "◀": "<",
     "⋮": ":", "⋱": "...", "\N{COMBINING MACRON}": "bar", "\N{COMBINING DOT ABOVE}": "_dot",
-    "˙": "_dot", **dict.fromkeys("⎡⎢⎣", "["), **dict.fromkeys("⎤⎥⎦", "]"),
+    "├": "+", "└": "`", "│": "|", "─": "-", "↑": "^", "↓": "v", "Δ": "delta_",
+    "\N{COMBINING TILDE}": "tilde", "˙": "_dot",
+    **dict.fromkeys("⎡⎢⎣", "["), **dict.fromkeys("⎤⎥⎦", "]"),
 }
 # fmt: on
 

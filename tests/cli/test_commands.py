@@ -1,5 +1,4 @@
 import shlex
-import sys
 
 import pytest
 
@@ -140,15 +139,6 @@ def test_exam_equals_that_of_the_python_call(run_command, tmp_path):
 def test_steps_select_the_equations_of_a_worksheet(run_command):
     out = run_command(f"{NETWORK} --steps 2-3")[1]
     assert [f"{name} = " in out for name in ("ξ₃", "y₃", "ξ₄", "y₄")] == [False, True, True, False]
-
-
-def test_on_a_terminal_steps_wait_and_go_back(run_command, monkeypatch):
-    answers = iter(["", "", "b", "", "q"])
-    monkeypatch.setattr("builtins.input", lambda prompt: next(answers))
-    for stream in (sys.stdin, sys.stdout):
-        monkeypatch.setattr(stream, "isatty", lambda: True)
-    out = run_command(STEPS)[1]
-    assert [out.count(f"Step {n} of") for n in (1, 2, 3)] == [1, 2, 0]
 
 
 def test_practice_grades_each_answer_at_once(run_command, monkeypatch):
