@@ -47,6 +47,7 @@ _COMMANDS = {
     "<": "< ", "\\": r"\backslash ", "^": r"{}^\wedge ", "~": r"\sim ", "{": r"\lbrace ",
     "}": r"\rbrace ", "+=": r"\mathrel{{+}{=}}", "ℓ": r"\ell ", "ϕ": r"\phi ", "µ": r"\mu ",
     "ε": r"\varepsilon ", "ϵ": r"\epsilon ", "ς": r"\varsigma ", "φ": r"\varphi ", "ο": "o",
+    "↑": r"\uparrow ", "↓": r"\downarrow ",
     "˙": r"{}^\bullet ", "λ": r"\lambda ", "Λ": r"\Lambda ",
 } | {character: "\\" + character for character in "$%&#_"} | {
     greek: rf"\mathrm{{{latin}}}" for greek, latin in zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧ", "ABEZHIKMNOPTX")
