@@ -15,7 +15,16 @@ from harness import (
     time_interleaved,
 )
 
-from micrograd_cz import MatrixMLP, Stepper, Value, backprop
+from micrograd_cz import (
+    MatrixMLP,
+    Stepper,
+    Value,
+    backprop,
+    explain_gradient,
+    format_graph,
+    perturb_input,
+    recompute,
+)
 
 STEP_TIME_LIMIT = 1e-3
 MAX_TIMED_STEPS = 300
@@ -42,12 +51,37 @@ def measure_step_time(cursor, indices):
     return (time.perf_counter() - start) / len(indices)
 
 
+def format_first_step(root):
+    return str(Stepper(root).step())
+
+
+def print_explanation_table():
+    functions = {
+        "explain_gradient": lambda root: str(explain_gradient(root, "x")),
+        "perturb_input": lambda root: str(perturb_input(root, "x")),
+        "recompute": lambda root: recompute(root, {"x": 1}),
+        "format_graph": format_graph,
+    }
+    print_table_header("Explanations", "nodes", *functions)
+    for node_count in (30, 10_000, 100_000):
+        root = build_graph(node_count)
+        times = [measure_median_time(partial(function, root), 3) for function in functions.values()]
+        print_row(f"{node_count:,}", *map(format_duration, times))
+
+
 def print_stepper_table():
-    columns = "reverse step", "forward-mode step", "node table", "construction, in backward passes"
+    columns = (
+        "reverse step",
+        "forward-mode step",
+        "node table",
+        "construction and first step, in backward passes",
+    )
     print_table_header("`Stepper`", "nodes", *columns)
     for node_count in (1_000, 30_000, 300_000):
         root = build_graph(node_count)
-        times = time_interleaved({"stepper": partial(Stepper, root), "pass": root.backward}, 3)
+        times = time_interleaved(
+            {"stepper": partial(format_first_step, root), "pass": root.backward}, 3
+        )
         steppers = Stepper(root), Stepper(root, mode="forward", wrt="x")
         step_times = [measure_step_time(stepper, range(MAX_TIMED_STEPS)) for stepper in steppers]
         print_row(
@@ -105,6 +139,7 @@ def print_worksheet_table():
 
 def main():
     print_stepper_table()
+    print_explanation_table()
     print_trace_step_table()
     print_scaling_table()
     print_worksheet_table()

@@ -2,10 +2,11 @@
 
 import cmd
 from collections.abc import Callable, Mapping
+from typing import Any
 
 from ..formulas import parse_assignments, parse_constant
 from ..stepping.explanations.gradient import explain_gradient
-from ..stepping.explanations.perturbation import perturb_input
+from ..stepping.explanations.perturbation import DEFAULT_DELTA, perturb_input
 from ..stepping.explanations.tree import format_graph
 from ..stepping.graph.stepper import Stepper
 from ..utils.formatting import Text
@@ -26,7 +27,12 @@ class Debugger(cmd.Cmd):
         super().__init__()
         self._build_stepper, self._numbers = build_stepper, numbers
         self._stepper = build_stepper(numbers)
-        self._style = self._stepper.style
+        style = self._style = self._stepper.style
+        self._options: Any = {
+            "lang": style.lang,
+            "digits": style.digits,
+            "fractions": style.fractions,
+        }
 
     def _print_result(self, result: object) -> None:
         print(Text(result), end="\n\n")
@@ -83,26 +89,12 @@ class Debugger(cmd.Cmd):
         self._print_result(format_graph(self._stepper))
 
     def do_why(self, name: str) -> None:
-        style, root = self._style, self._stepper.root
-        self._print_result(
-            explain_gradient(
-                root, name, lang=style.lang, digits=style.digits, fractions=style.fractions
-            )
-        )
+        self._print_result(explain_gradient(self._stepper.root, name, **self._options))
 
     def do_perturb(self, argument: str) -> None:
-        style, root = self._style, self._stepper.root
-        name, _, delta = argument.partition(" ")
-        self._print_result(
-            perturb_input(
-                root,
-                name,
-                parse_constant(delta or "0.001"),
-                lang=style.lang,
-                digits=style.digits,
-                fractions=style.fractions,
-            )
-        )
+        name, _, text = argument.partition(" ")
+        delta = parse_constant(text) if text else DEFAULT_DELTA
+        self._print_result(perturb_input(self._stepper.root, name, delta, **self._options))
 
     def do_set(self, assignments: str) -> None:
         changes = parse_assignments([assignments])

@@ -158,7 +158,7 @@ class Cursor[S: Step, Target](Printable, ABC):
         style = replace(self.style.override(digits=digits, fractions=fractions), max_terms=None)
         self.validate_worksheet()
         numbers = select_step_numbers(steps, len(self))
-        validate_equation_count(len(numbers))
+        validate_equation_count(len(numbers), format)
         selected = (self[number - 1] for number in numbers)
         sections = build_sections(selected, style, blank, general, blank and standalone)
         if steps is not None:

@@ -22,7 +22,7 @@ from .expressions import (
 from .noise import RoundingNoise
 from .style import DEFAULT_STYLE, MAX_DIGITS, Style
 
-type Form = Literal["full", "short", "symbols", "blank", "result"]
+type Form = Literal["full", "short", "numbers", "symbols", "blank", "result"]
 
 MAX_RELATIVE_ERROR = 0.005  # of the printed operands' result, if it rounds to another last digit
 ZERO_TOLERANCE = 1e-6  # relative to the operands, of a result that is printed as 0
@@ -60,16 +60,16 @@ class Equation:
         """Return the value of a scalar right side, with `values` overriding operands by key."""
         return evaluate(self.left if self.right is None else self.right, values)
 
-    def to_chain(self, style: Style, form: Form = "full") -> Expression:
+    def to_chain(self, style: Style, form: Form = "full") -> Chain:
         """Return the expression to print, with ≈ wherever a number was rounded.
 
-        "full" is left = symbols = numbers = result, and "short" omits the numbers. "result" is
-        left = result, "symbols" is left = symbols, and "blank" adds a line for the answer.
+        "full" is left = symbols = numbers = result; "short" omits the numbers, and "numbers" the
+        symbols. "result" is left = result, "symbols" is left = symbols, and "blank" adds a line.
         """
         left, right = self.left, self.right
         is_literal = isinstance(right, Number)
         if form == "symbols":
-            return left if right is None else make_chain(left, right, self.relation)
+            return Chain((left,), ()) if right is None else make_chain(left, right, self.relation)
         if form == "blank":
             field: Expression = Blank(max(style.digits, DEFAULT_STYLE.digits) + len("0."))
             if isinstance(left, Matrix):
@@ -81,9 +81,10 @@ class Equation:
         result = substitute(left, is_result=True)
         is_exact = all(style.is_exact(_get_value(x)) for x in self.results)
         relation = "=" if is_exact else "≈"
-        if right is None or is_literal or form == "result":
+        is_copy = isinstance(right, Quantity | Matrix)
+        if right is None or is_literal or form == "result" or (is_copy and form == "numbers"):
             return make_chain(left, result, relation)
-        if isinstance(right, Quantity | Matrix):
+        if is_copy:
             return Chain((left, right, result), (self.relation, relation))
 
         leaves = [node for node in iterate_nodes(right) if isinstance(node, Quantity | Number)]
@@ -95,6 +96,8 @@ class Equation:
         numbers = substitute(right, digits, show_noise=show_noise)
         values = (_get_value(leaf, show_noise) for leaf in leaves)
         substitution = "=" if all(style.is_exact(x, digits) for x in values) else "≈"
+        if form == "numbers":
+            return Chain((left, numbers, result), (substitution, relation))
         return Chain((left, right, numbers, result), (self.relation, substitution, relation))
 
     def to_given(self, style: Style) -> Expression:
@@ -102,7 +105,6 @@ class Equation:
         digits = max(style.digits, DEFAULT_STYLE.digits)
         style = style.override(digits=digits)
         chain = self.to_chain(style, "short")
-        assert isinstance(chain, Chain)
         return chain.with_operands([*chain.operands[:-1], substitute(self.left, digits)])
 
     def _select_precision(self, right: Expression, style: Style) -> tuple[int, bool]:

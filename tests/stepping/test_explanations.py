@@ -11,12 +11,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 
-from micrograd_cz import Stepper, Value, define_op
-from micrograd_cz.derivatives import recompute
+from micrograd_cz import (
+    Stepper,
+    Value,
+    define_op,
+    explain_gradient,
+    format_graph,
+    perturb_input,
+    recompute,
+)
 from micrograd_cz.engine import toposort
-from micrograd_cz.stepping.explanations.gradient import explain_gradient
-from micrograd_cz.stepping.explanations.perturbation import perturb_input
-from micrograd_cz.stepping.explanations.tree import format_graph
 from micrograd_cz.symbolic.text import measure_text
 from tests.checking.mutants import load_engine
 from tests.helpers import (

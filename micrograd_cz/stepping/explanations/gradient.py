@@ -1,7 +1,7 @@
 """`explain_gradient`: one gradient as the course's recurrence, and as a sum over paths."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,19 +14,18 @@ from ...symbolic.expressions import (
     Expression,
     Line,
     Number,
-    Product,
     Quantity,
     Symbol,
+    make_product,
     make_sum,
 )
 from ...symbolic.noise import add_with_noise, multiply_with_noise
 from ...symbolic.style import Style
 from ...utils.validation import validate_integer
 from .causes import Cause, find_causes
-from .report import Explanation, Paragraph
+from .report import MAX_PRINTED_TERMS, Explanation, Paragraph
 
 MAX_PRINTED_FACTORS = 24
-MAX_PRINTED_CAUSES = 6
 
 
 class Term(NamedTuple):
@@ -74,16 +73,12 @@ class GradientExplanation(Explanation):
         path_sum = PathSum(y, self.variable, self.graph.numbers.get_local)
         self.gradients, self._magnitude = path_sum.gradients, path_sum.magnitude
         self.gradient, self.path_count = self.gradients[self.variable], path_sum.count
-        self.terms = [
-            Term(
-                node,
-                slot,
-                self.gradients[node],
-                local,
-                multiply_with_noise(self.gradients[node], local),
+        self.terms = []
+        for node, slot, local, *_ in path_sum.uses[self.variable]:
+            upstream = self.gradients[node]
+            self.terms.append(
+                Term(node, slot, upstream, local, multiply_with_noise(upstream, local))
             )
-            for node, slot, local, *_ in path_sum.uses[self.variable]
-        ]
         self.terms.sort(key=lambda term: (self.graph.node_indices[term.node], term.slot))
         largest_paths = path_sum.find_largest(max(max_paths, 1))
         self.paths, self._largest_paths = largest_paths[:max_paths], largest_paths
@@ -96,110 +91,78 @@ class GradientExplanation(Explanation):
         return find_causes(self.gradient, self._largest_paths, self._magnitude)
 
     def get_paragraphs(self, style: Style) -> list[Paragraph]:
-        x, y = (self.graph.names[node] for node in (self.variable, self.root))
-        paragraphs: list[Paragraph] = [([self._equate(None).to_chain(style)], [])]
+        paragraphs: list[Paragraph] = [(self.format_path_sum(style), [])]
         if self.terms:
-            terms = [
-                [ELLIPSIS] if term is None else self.graph.format_edge(term.node, term.slot, style)
-                for term in elide(self.terms, style.max_terms)
-            ]
-            paths = [self.format_path(path, style) for path in self.paths]
+            terms = _format_excerpt(
+                self.terms, lambda term: self.graph.format_edge(*term[:2], style)
+            )
+            terms.append(self._format_recurrence(style))
+            paths = [*self.format_paths(style), self.format_path_sum(style)]
             paragraphs = [
-                (
-                    style.translate_line("explanations.terms", x),
-                    [*terms, self.format_recurrence(style)],
-                ),
-                (
-                    style.translate_line(
-                        "explanations.paths", x, y, _format_count(self.path_count, style)
-                    ),
-                    [*paths, *self.format_path_sum(style)],
-                ),
+                (self.format_phrase("terms", style), terms),
+                (self.format_phrase("paths", style, _format_count(self.path_count, style)), paths),
             ]
         if self.causes:
-            lines = [
-                [ELLIPSIS] if cause is None else self.format_cause(cause, style)
-                for cause in elide(self.causes, MAX_PRINTED_CAUSES)
-            ]
-            is_zero = not (style.round_number(self.gradient) or self._has_underflow)
-            paragraphs.append(
-                ([style.translate(f"explanations.why {'zero' if is_zero else 'tiny'}")], lines)
+            has_underflow = any(all(p.locals) and not p.product for p in self._largest_paths)
+            phrase = (
+                "why tiny" if style.round_number(self.gradient) or has_underflow else "why zero"
             )
+            causes = _format_excerpt(self.causes, lambda cause: self.format_cause(cause, style))
+            paragraphs.append((self.format_phrase(phrase, style), causes))
         return paragraphs
 
-    @property
-    def _has_underflow(self) -> bool:
-        return any(all(path.locals) and not path.product for path in self._largest_paths[:1])
-
-    def _equate(self, right: Expression | None) -> Equation:
-        return Equation(self.make_gradient(self.variable, self.gradient), right)
-
-    def format_recurrence(self, style: Style) -> Line:
+    def _format_recurrence(self, style: Style) -> Line:
         """Return ∂y/∂x = Σ_r ∂y/∂r · ∂r/∂x, over the consumers r of x."""
-        products = [
-            ELLIPSIS
-            if term is None
-            else self.make_gradient(term.node, term.upstream)
-            * self.graph.get_local_quantity(term.node, term.slot)
-            for term in elide(self.terms, style.max_terms)
-        ]
-        return [self._equate(make_sum(products) if products else None).to_chain(style)]
 
-    def format_path(self, path: Path, style: Style) -> Line:
-        """Return "2 · 3 = 6, along x → u → y"."""
-        graph, indices = self.graph, elide(range(len(path.slots)), MAX_PRINTED_FACTORS)
-        factors = [
-            ELLIPSIS if k is None else graph.get_local_quantity(path.nodes[k + 1], path.slots[k])
-            for k in indices
-        ]
-        route = [ELLIPSIS if k is None else graph.names[path.nodes[k + 1]] for k in indices]
+        def build_product(term: Term) -> Expression:
+            local = self.graph.get_local_quantity(term.node, term.slot)
+            return self.make_gradient(term.node, term.upstream) * local
+
+        products = [build_product(x) if x else ELLIPSIS for x in elide(self.terms, style.max_terms)]
+        gradient = self.make_gradient(self.variable, self.gradient)
+        return [Equation(gradient, make_sum(products)).to_chain(style)]
+
+    def format_paths(self, style: Style) -> list[Line]:
+        """Return "2 · 3 = 6, along x → u → y" for each path, and a line for all others."""
+        lines = [self._format_path(path, style) for path in self.paths]
+        if other_count := self.path_count - len(self.paths):
+            numbers = Number(self.remainder), _format_count(other_count, style)
+            lines.append(self.format_phrase("remainder", style, *numbers))
+        return lines
+
+    def _format_path(self, path: Path, style: Style) -> Line:
+        edges = elide([*zip(path.nodes[1:], path.slots)], MAX_PRINTED_FACTORS)
+        factors = [self.graph.get_local_quantity(*edge) if edge else ELLIPSIS for edge in edges]
+        names = [self.graph.names[edge[0]] if edge else ELLIPSIS for edge in edges]
         product = Quantity(Symbol(""), path.product, role="gradient")
-        equation = Equation(product, Product(tuple(factors)) if len(factors) > 1 else factors[0])
-        return style.translate_line(
-            "explanations.path",
-            _omit_symbols(equation.to_chain(style)),
-            Chain((graph.names[self.variable], *route), ("→",) * len(route)),
+        chain = Equation(product, make_product(factors)).to_chain(style, "numbers")
+        route = Chain((self.x_symbol, *names), ("→",) * len(names))
+        return self.format_phrase(
+            "path", style, Chain(chain.operands[1:], chain.relations[1:]), route
         )
 
-    def format_path_sum(self, style: Style) -> list[Line]:
-        """Return the sum of the paths that are not listed, if any, and the sum of all."""
+    def format_path_sum(self, style: Style) -> Line:
         products = [path.product for path in self.paths]
-        lines: list[Line] = []
-        if other_count := self.path_count - len(self.paths):
-            products.append(self.remainder)
-            numbers = Number(self.remainder), _format_count(other_count, style)
-            lines.append(style.translate_line("explanations.remainder", *numbers))
-        return [*lines, self._format_sum(products, style)]
-
-    def _format_sum(self, numbers: Sequence[float], style: Style) -> Line:
-        equation = self._equate(make_sum(Quantity(Symbol(""), number) for number in numbers))
-        if len(numbers) == 1:
-            return [equation.to_chain(style, "result")]
-        chain = equation.to_chain(style)
-        assert isinstance(chain, Chain)
-        return [Chain((chain.operands[0], *chain.operands[2:]), chain.relations[1:])]
+        products += [self.remainder] if self.path_count > len(self.paths) else []
+        total = make_sum(Quantity(Symbol(""), product) for product in products)
+        gradient = self.make_gradient(self.variable, self.gradient)
+        return [Equation(gradient, total).to_chain(style, "numbers")]
 
     def format_cause(self, cause: Cause, style: Style) -> Line:
-        key = f"explanations.{cause.kind}"
+        numbers: list[Number] = []
         if cause.node is not None:
             edge = self.graph.format_edge(cause.node, cause.slot, style, "full")
-            return [f"{style.translate(key)}: ", *edge]
-        if cause.kind == "no_path":
-            return style.translate_line(
-                key, self.graph.names[self.variable], self.graph.names[self.root]
-            )
+            return [*self.format_phrase(cause.kind, style), ": ", *edge]
         if cause.kind == "cancellation":
-            sums = (self.gradient + self._magnitude) / 2, (self.gradient - self._magnitude) / 2
-            return style.translate_line(key, *map(Number, sums))
-        factors = [abs(local) for local in self._largest_paths[0].locals if abs(local) < 1]
-        mean = math.exp(sum(map(math.log, factors)) / len(factors))
-        return style.translate_line(key, str(len(factors)), Number(mean, digits=2))
+            numbers = [Number((self.gradient + sign * self._magnitude) / 2) for sign in (1, -1)]
+        elif cause.kind == "many_small_factors":
+            logs = [math.log(abs(x)) for x in self._largest_paths[0].locals if abs(x) < 1]
+            numbers = [Number(len(logs)), Number(math.exp(sum(logs) / len(logs)), digits=3)]
+        return self.format_phrase(cause.kind, style, *numbers)
 
 
-def _omit_symbols(chain: Expression) -> Expression:
-    """Return "numbers = result" of a full equation."""
-    assert isinstance(chain, Chain)
-    return Chain(chain.operands[2:], chain.relations[2:])
+def _format_excerpt[T](items: Sequence[T], format_item: Callable[[T], Line]) -> list[Line]:
+    return [format_item(item) if item else [ELLIPSIS] for item in elide(items, MAX_PRINTED_TERMS)]
 
 
 def _format_count(count: int, style: Style) -> str:

@@ -11,12 +11,14 @@ from ...engine import Value
 from ...protocols import to_float
 from ...symbolic.elision import VERTICAL_ELLIPSIS, elide
 from ...symbolic.equation import Equation
-from ...symbolic.expressions import Call, Expression, Line, Number, Quantity, Symbol, make_chain
+from ...symbolic.expressions import Call, Expression, Line, Number, Quantity, Symbol
 from ...symbolic.noise import add_with_noise
 from ...symbolic.style import Style
 from ...symbolic.text import to_text
 from ..graph.table import MAX_ROWS, Table
 from .report import Explanation, Paragraph
+
+DEFAULT_DELTA = 0.001
 
 
 class Change(NamedTuple):
@@ -31,7 +33,7 @@ class Change(NamedTuple):
 def perturb_input(
     y: Value,
     x: Value | str,
-    delta: SupportsFloat = 0.001,
+    delta: SupportsFloat = DEFAULT_DELTA,
     *,
     lang: str = "en",
     digits: int = 6,
@@ -72,27 +74,15 @@ class Perturbation(Explanation):
         _, self.predicted, self.actual, _ = self.changes[y]
 
     def get_paragraphs(self, style: Style) -> list[Paragraph]:
-        x = self.graph.names[self.variable]
-        header: list[Line] = [
-            [style.translate("steps.node")],
-            [style.translate("steps.value")],
-            *(
-                style.translate_line(f"explanations.{key} column", x)
-                for key in ("derivative", "predicted", "actual")
-            ),
-        ]
-        rows = [
-            [[VERTICAL_ELLIPSIS], [], [], [], []] if node is None else self._format_row(node)
-            for node in elide(list(self.changes), MAX_ROWS)
-        ]
+        columns = "node", "value", "derivative", "predicted", "actual"
+        rows = [[self.format_phrase(f"{column} column", style) for column in columns]]
+        for node in elide(list(self.changes), MAX_ROWS):
+            rows.append(
+                [[VERTICAL_ELLIPSIS], [], [], [], []] if node is None else self._format_row(node)
+            )
         heading, *lines = self.format_summary(style)
-        return [
-            (heading, [Table([header, *rows], "<>>>>")]),
-            (
-                style.translate_line("explanations.result change", self.graph.names[self.root]),
-                lines,
-            ),
-        ]
+        table = Table(rows, "<>>>>")
+        return [(heading, [table]), (self.format_phrase("result change", style), lines)]
 
     def _format_row(self, node: Value) -> list[Line]:
         numbers = self.graph.numbers.get_value(node), *self.changes[node][:3]
@@ -100,34 +90,21 @@ class Perturbation(Explanation):
 
     def format_summary(self, style: Style) -> list[Line]:
         """Return the change of x, and the predicted and the actual change of y."""
-        change, y = self.changes[self.root], self.graph.get_value_quantity(self.root)
-        delta = Quantity(self._get_change_symbol(self.variable), self.delta)
+        change, x, y = self.changes[self.root], self.x_symbol, Symbol(to_text(self.y_symbol))
+        dx, dy = Quantity(_prefix_delta(x), self.delta), _prefix_delta(self.y_symbol)
         slope = self.make_gradient(self.variable, change.derivative)
-        predicted = Equation(
-            Quantity(self._get_change_symbol(self.root), change.predicted), slope * delta, "≈"
-        )
-        new_y = Quantity(
-            Call((self.graph.names[self.variable] + delta.symbol,), Symbol(to_text(y.symbol))),
-            change.new_value,
-        )
-        old_y = replace(
-            y, symbol=Call((self.graph.names[self.variable],), Symbol(to_text(y.symbol)))
-        )
-        actual = Equation(
-            Quantity(self._get_change_symbol(self.root), change.actual), new_y - old_y
-        )
+        predicted = Equation(Quantity(dy, change.predicted, role="gradient"), slope * dx, "≈")
+        old_y = Quantity(Call((x,), y), self.graph.numbers.get_value(self.root))
+        new_y = Quantity(Call((x + dx.symbol,), y), change.new_value)
+        actual = Equation(Quantity(dy, change.actual, role="value"), new_y - old_y)
         return [
-            style.translate_line(
-                "explanations.perturbation",
-                self.graph.names[self.variable],
-                make_chain(delta, Number(self.delta)),
-            ),
-            [f"{style.translate('explanations.predicted')}: ", predicted.to_chain(style)],
-            [f"{style.translate('explanations.actual')}: ", actual.to_chain(style)],
+            self.format_phrase("perturbation", style, Equation(dx).to_chain(style)),
+            self.format_phrase("predicted", style, predicted.to_chain(style)),
+            self.format_phrase("actual", style, actual.to_chain(style)),
         ]
 
-    def _get_change_symbol(self, node: Value) -> Expression:
-        symbol = self.graph.names[node]
-        if isinstance(symbol, Symbol) and not symbol.is_compound:
-            return replace(symbol, name=f"Δ{symbol.name}")
-        return Call((symbol,), Symbol("Δ"))
+
+def _prefix_delta(symbol: Expression) -> Expression:
+    if isinstance(symbol, Symbol) and not symbol.is_compound:
+        return replace(symbol, name=f"Δ{symbol.name}")
+    return Call((symbol,), Symbol("Δ"))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from ...derivatives.subgraph import validate_root
 from ...engine import Value, toposort
-from ...symbolic.expressions import Line, Quantity, make_derivative
+from ...symbolic.expressions import Expression, Line, Quantity, make_derivative
 from ...symbolic.latex import Dialect, to_latex_rows
 from ...symbolic.style import Style
 from ...symbolic.text import TERMINAL_WIDTH, to_text
@@ -31,11 +31,18 @@ class Explanation(Printable, ABC):
             nodes.insert(0, x)  # it needs a name, although no path leads from it
         self.graph = GraphQuantities(nodes)
         self.root, self.variable = y, self.graph.names.find_node(x, "x")
+        self.x_symbol, self.y_symbol = self.graph.names[self.variable], self.graph.names[y]
 
     def make_gradient(self, node: Value, value: float) -> Quantity:
         """Return ∂root/∂node."""
-        names = self.graph.names
-        return Quantity(make_derivative(names[self.root], names[node]), value, role="gradient")
+        symbol = make_derivative(self.y_symbol, self.graph.names[node])
+        return Quantity(symbol, value, role="gradient")
+
+    def format_phrase(self, name: str, style: Style, *arguments: str | Expression) -> Line:
+        """Return a phrase in which {0} is x, {1} is y, and the `arguments` follow."""
+        return style.translate_line(
+            f"explanations.{name}", self.x_symbol, self.y_symbol, *arguments
+        )
 
     @abstractmethod
     def get_paragraphs(self, style: Style) -> list[Paragraph]: ...
@@ -67,7 +74,7 @@ class Explanation(Printable, ABC):
             rows += to_latex_rows(heading, self.style, dialect=dialect)
             for block in blocks:
                 if isinstance(block, Table):
-                    rows.append(rf"\quad {block.to_latex(self.style)}")
+                    rows.append(rf"\quad {block.to_latex(self.style, dialect)}")
                 else:
                     rows += [
                         rf"\quad {row}" for row in to_latex_rows(block, self.style, dialect=dialect)

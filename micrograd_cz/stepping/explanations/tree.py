@@ -69,7 +69,7 @@ def format_graph(
             mark = f"({style.translate('steps.stale state')}) " if is_stale else ""
             lines.append([[guides.translate(guide_table) + mark, name, pointer], *numbers])
         if len(rows) > max_rows:
-            lines.append([[style.translate("explanations.truncated", max_rows)], [], []])
+            lines.append([[style.translate("steps.truncated", max_rows)], [], []])
         return Table(lines, "<>>")
 
     text = GraphText("\n".join(build_table({}).to_text_lines(style)))

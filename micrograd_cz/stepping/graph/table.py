@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...engine import Value
 from ...symbolic.expressions import Line, Number
-from ...symbolic.latex import to_latex
+from ...symbolic.latex import Dialect, to_latex
 from ...symbolic.style import Style
 from ...symbolic.text import TERMINAL_WIDTH, measure_text, to_text
 from ...utils.formatting import format_table, truncate_text
@@ -31,8 +31,10 @@ class Table(NamedTuple):
             row[0] = truncate_text(row[0], max(width - used_width, MIN_DEFINITION_WIDTH))
         return format_table(rows, self.alignment).split("\n")
 
-    def to_latex(self, style: Style) -> str:
-        header, *rows = (" & ".join(to_latex(cell, style) for cell in row) for row in self.rows)
+    def to_latex(self, style: Style, dialect: Dialect = "pdflatex") -> str:
+        header, *rows = (
+            " & ".join(to_latex(cell, style, dialect) for cell in row) for row in self.rows
+        )
         columns, body = self.alignment.replace("<", "l").replace(">", "r"), r" \\ ".join(rows)
         return rf"\begin{{array}}{{{columns}}} {header} \\ \hline {body} \end{{array}}"
 

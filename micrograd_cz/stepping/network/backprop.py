@@ -55,7 +55,6 @@ def backprop(
     style = Style(lang, fractions=fractions, max_terms=MAX_PRINTED_TERMS).override(digits=digits)
     symbols = Symbols(graph, notation)
     validate_form(form, graph)
-    validate_boolean("general", general)
     iteration_count = validate_integer("iterations", iterations, 1, MAX_ITERATIONS)
     rule = _make_update_rule(learning_rate, momentum, weight_decay, iteration_count)
     if loss is None and not graph.softmax:
