@@ -12,7 +12,10 @@ _EXAMPLES = """examples:
   micrograd-cz check "x*ln(x)" x=0.3
   micrograd-cz network 2-2-1 --x 1 2 --d 1 --learning-rate 1/2 -o deck.pptx
   micrograd-cz practice 2-2-1
-  micrograd-cz exam 2-2-1 -o exam.tex
+  micrograd-cz exam 2-2-1 -o exam.pdf
+  micrograd-cz grade exam.json answers.csv -o points.csv -o feedback.pdf
+  micrograd-cz train circles 2-4-1 -o circles.html
+  micrograd-cz check-engine submissions/
 """
 _COMMANDS = {  # the module that defines run_<command>, and the summary
     "draw": ("formula_commands", "draw the graph of a formula, with its gradients"),
@@ -75,7 +78,7 @@ def _build_parser() -> _Parser:
     subparsers = parser.add_subparsers(dest="command", required=True)
     # An option that is not given is absent, so that the library's own default applies.
     settings: dict[str, Any] = {"argument_default": argparse.SUPPRESS, "allow_abbrev": False}
-    draw, steps, check, network, practice, exam = (
+    draw, steps, check, network, practice, exam, grade, train, check_engine = (
         subparsers.add_parser(name, help=summary, description=summary, **settings)
         for name, (_, summary) in _COMMANDS.items()
     )
@@ -91,17 +94,25 @@ def _build_parser() -> _Parser:
     for command in (network, practice):
         _add_sample_options(command)
     _add_exam_options(exam)
+    _add_grade_options(grade)
+    _add_train_options(train)
+    _add_check_engine_options(check_engine)
     for command in (steps, network):
         _add_output_options(command)
-    for command in (draw, steps, network, practice, exam):
+    for command in (steps, network, train):
+        _add_frame_options(command)
+    for command in subparsers.choices.values():
         command.add_argument("--lang", type=_normalize_choice, help="en or cs")
+    for command in (draw, steps, network, practice, exam, train):
         command.add_argument("--digits", type=int, help="significant digits")
-    for command in (steps, network, exam):
+    for command in (steps, network, exam, grade, train):
         command.add_argument("--overwrite", action="store_true", help="replace an edited file")
     for command in (draw, steps, network, practice):
         command.add_argument("--fractions", action="store_true", help="write -1/16 where exact")
     for command in (draw, steps, network):
-        _add_appearance_options(command, is_network=command is network)
+        _add_detail_options(command, is_network=command is network)
+    for command in (draw, steps, network, train):
+        _add_appearance_options(command)
     return parser
 
 
@@ -113,7 +124,11 @@ def _add_stepper_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_network_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("sizes", nargs="?", help="of the layers, inputs first, such as 2-2-1")
+    parser.add_argument(
+        "sizes",
+        nargs="?",
+        help="of the layers, such as 2-2-1; for an exercise also a formula or a .json",
+    )
     add = parser.add_argument_group("the network").add_argument
     add("--edges", help='in place of sizes, each weight as j,i=w: "3,1=1/2 3,2=-1 3,0=0"')
     add(
@@ -149,7 +164,12 @@ def _add_backprop_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_exam_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-o", dest="path", required=True, help="a .tex, .html, .md or Moodle .xml")
+    parser.add_argument(
+        "-o",
+        dest="path",
+        required=True,
+        help="sheets (.pdf .tex .html .md), Moodle .xml, the stored .json, or a .csv table",
+    )
     add = parser.add_argument_group("the exam").add_argument
     add("--count", type=int, help="of variants (default: 6)")
     add("--max-denominator", type=int, help="of every number (default: 64)")
@@ -159,6 +179,44 @@ def _add_exam_options(parser: argparse.ArgumentParser) -> None:
     add("--formulas", action="store_true", help="print each question's formula")
     add("--general", action="store_true", help="show the general formulas in the key")
     add("--answers", action="store_true", help="write the key, with the worked solutions")
+    add("--summary", action="store_true", help="with --answers, write the key on one page")
+
+
+def _add_grade_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("exam_path", metavar="EXAM", help="the .json file that exam wrote")
+    add("answers_path", metavar="ANSWERS", help="a .csv with a row for each student")
+    add("-o", dest="paths", action="append", help="points as .csv; feedback as .pdf or .html")
+
+
+def _add_check_engine_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("files", nargs="+", metavar="FILE", help="Python files or directories; no sandbox is used")
+    add("-o", dest="path", help="a .csv, or a directory for a report on each file")
+    add("--class", dest="class_name", help="default: Value, or the only class with backward()")
+    add("--timeout", type=float, help="seconds for each file (default: 10)")
+    add("--seed", type=int, help="of the random graphs (default: 0)")
+
+
+def _add_train_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("dataset", type=_normalize_choice, help="xor, circles, moons or spirals")
+    parser.add_argument("sizes", help="of the layers, inputs first, such as 2-4-1")
+    parser.add_argument("-o", dest="path", help="a player (.html), a deck, a .gif or a picture")
+    add = parser.add_argument_group("training").add_argument
+    add("--activation", nargs="+", type=_normalize_choice, help="tanh, or several to compare")
+    add("--learning-rate", nargs="+", help="one, or several to compare")
+    add("--epochs", type=int, help="default: 300")
+    add("--batch-size", type=int, help="samples per update")
+    add("--optimizer", type=_normalize_choice, help="sgd (default) or adam")
+    add("--momentum", help="mu in v = mu v + gradient")
+    add("--weight-decay", help="adds this times w to each gradient")
+    add("--loss", type=_normalize_choice, help="squared_error, binary_cross_entropy, ...")
+    add("--reduction", type=_normalize_choice, help="over the samples: sum or mean")
+    add("--init", type=_normalize_choice, help="uniform, small, glorot, he or auto")
+    add("--seed", type=int, help="of the data and the weights (default: 0)")
+    add("--sample-count", type=int, help="of the dataset")
+    add("--noise", help="of the dataset")
+    add("--frame-count", type=int, help="default: 60")
 
 
 def _add_output_options(parser: argparse.ArgumentParser) -> None:
@@ -169,8 +227,15 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
         help="a picture (.png .svg .pdf .dot), a worksheet (.tex .md .txt), a player (.html), "
         "a .pptx, a .gif, or a directory of frames",
     )
-    add("--deck", action="store_true", help="write a .pdf or a .tex as slides, one for each step")
     add("--worksheet", action="store_true", help="write a .html or a .pdf as a worksheet")
+    add("--practice", action="store_true", help="start the player with each result hidden")
+    add("--fragment", dest="standalone", action="store_false", help="a worksheet with no preamble")
+    add("--general", action="store_true", help="show each general formula before its instance")
+
+
+def _add_frame_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("steps and frames").add_argument
+    add("--deck", action="store_true", help="write a .pdf or a .tex as slides, one for each step")
     add(
         "--format",
         type=_normalize_choice,
@@ -179,23 +244,24 @@ def _add_output_options(parser: argparse.ArgumentParser) -> None:
     add("--step", type=int, help="the step that a picture shows")
     add("--steps", metavar="FIRST-LAST", help="write only these steps, counted from 1")
     add("--seconds", help="the duration of a frame in playback")
-    add("--practice", action="store_true", help="start the player with each result hidden")
-    add("--fragment", dest="standalone", action="store_false", help="a worksheet with no preamble")
-    add("--general", action="store_true", help="show each general formula before its instance")
 
 
-def _add_appearance_options(parser: argparse.ArgumentParser, is_network: bool) -> None:
-    add = parser.add_argument_group("appearance").add_argument
+def _add_detail_options(parser: argparse.ArgumentParser, is_network: bool) -> None:
+    add = parser.add_argument_group("what a picture shows").add_argument
     add("--blank", action="store_true", help="an exercise: omit the computed numbers")
     add("--detail", type=_normalize_choice, help="full, circuit, labeled, summary or schematic")
-    add("--theme", type=_normalize_choice, help="light, dark or print")
-    add("--transparent", action="store_true", help="no background")
     add("--direction", type=str.upper, help="LR, RL, TB or BT")
-    add("--title", help='of a picture; "" for none')
-    add("--no-legend", dest="legend", action="store_false", help="of a picture")
-    add("--size", type=int, nargs=2, metavar=("WIDTH", "HEIGHT"), help="of a PNG, in pixels")
     if is_network:
         add("--givens-only", action="store_true", help="draw only inputs, weights and targets")
         add("--compact", action="store_true", help="draw weights as color and width")
     else:
         add("--depth", type=int, help="the number of levels drawn, counted from the result")
+
+
+def _add_appearance_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("appearance").add_argument
+    add("--theme", type=_normalize_choice, help="light, dark or print")
+    add("--transparent", action="store_true", help="no background")
+    add("--title", help='of a picture; "" for none')
+    add("--no-legend", dest="legend", action="store_false", help="of a picture")
+    add("--size", type=int, nargs=2, metavar=("WIDTH", "HEIGHT"), help="of a PNG, in pixels")

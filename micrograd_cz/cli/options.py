@@ -8,7 +8,7 @@ from ..formulas import parse_constant
 type Options = dict[str, Any]
 
 _FLAG_NAMES = {"bias": "no-bias", "legend": "no-legend", "standalone": "fragment"}
-_NUMERIC_OPTIONS = {"learning_rate", "momentum", "weight_decay", "steepness", "seconds"}
+_NUMERIC_OPTIONS = {"learning_rate", "momentum", "weight_decay", "steepness", "seconds", "noise"}
 
 
 def pop_options(options: Options, *names: str) -> Options:

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 from ..utils.formatting import encode_for_console
 from .options import Options, pop_options, reject_options
@@ -35,7 +36,7 @@ def write_steps(steppable: Stepper | BackpropTrace, path: str | None, options: O
             steppable.run()
         write_picture(steppable, path, options)
     else:
-        _write_frames(steppable, path, options)
+        write_frames(steppable, path, options)
 
 
 def write_picture(drawable: Drawable, path: str, options: Options) -> None:
@@ -49,7 +50,7 @@ def write_picture(drawable: Drawable, path: str, options: Options) -> None:
     report_output(path)
 
 
-def _write_frames(steppable: Stepper | BackpropTrace, path: str, options: Options) -> None:
+def write_frames(steppable: Any, path: str, options: Options) -> None:
     reject_options(pop_options(options, "standalone"), "applies only to a worksheet")
     reject_options(pop_options(options, "step"), "applies to one picture; for frames, use --steps")
     options.pop("deck", None)
