@@ -1,13 +1,13 @@
 """Operations on several Values, and `define_op` for operations of your own."""
 
 import math
+import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from operator import attrgetter
 from typing import Any, Never
 
 lazy import numpy as np
 
-from .engine import Constant, Operand, Value, apply
+from .engine import Constant, Operand, Value, apply, to_value
 from .ops import LOSS_TERMS, PARAMETERIZED_OPS, TABLE, Op, make_softmax_op
 from .primitives import FLOATS, Array
 from .protocols import to_float
@@ -17,8 +17,19 @@ MAX_DENSE_SOFTMAX_INPUTS = 32  # a node for each output has n² edges in all
 USER_OPS: dict[str, Op] = {}  # so that a network can name one as its activation
 
 
-class Sample(list[Value]):
-    """The outputs for one sample, as opposed to a list of several samples' single outputs."""
+class ValueList(list[Value]):
+    """A list that compiles when a Value indexes it, as in `probabilities[d]`."""
+
+    def __getitem__(self, index: Any) -> Any:
+        if type(index) is int:
+            return list.__getitem__(self, index)
+        if type(index) is slice:
+            return ValueList(list.__getitem__(self, index))
+        return take(self, index)
+
+
+class Sample(ValueList):
+    """The numbers of one sample, as opposed to a list of several samples' single outputs."""
 
     def __init__(self, values: Iterable[Value] = ()) -> None:
         super().__init__(values)
@@ -34,21 +45,22 @@ class Sample(list[Value]):
         )
 
 
-_PLAIN_SEQUENCES = {list, tuple, Sample}  # these need no validation
+_PLAIN_SEQUENCES = {list, tuple, ValueList, Sample}  # these need no validation
 
 
 def to_values(xs: Iterable[Operand]) -> tuple[Value, ...]:
     if type(xs) not in _PLAIN_SEQUENCES:
-        _validate_sequence("xs", xs)
+        require_sequence(xs, "xs")
     return tuple([x if isinstance(x, Value) else Constant(x) for x in xs])
 
 
-def _validate_sequence(name: str, operands: object) -> None:
-    """Reject a dict or a DataFrame, which iterates over its keys, and a set, which has no order."""
-    if isinstance(operands, Mapping | Set) or hasattr(operands, "columns"):
+def require_sequence(
+    items: object, name: str, expected: str = "a sequence of numbers or Values"
+) -> None:
+    """Reject a dict or a DataFrame, which iterates over its keys, a set, and text."""
+    if isinstance(items, Mapping | Set | str | bytes) or hasattr(items, "columns"):
         raise TypeError(
-            f"{name} must be a sequence of numbers or Values; got a {type(operands).__name__}. "
-            "Pass its values as a list"
+            f"{name} must be {expected}; got a {type(items).__name__}. Pass its values as a list"
         )
 
 
@@ -59,8 +71,8 @@ def dot(ws: Iterable[Operand], xs: Iterable[Operand], bias: Operand | None = Non
     1.0
     """
     if type(ws) not in _PLAIN_SEQUENCES or type(xs) not in _PLAIN_SEQUENCES:
-        _validate_sequence("ws", ws)
-        _validate_sequence("xs", xs)
+        require_sequence(ws, "ws")
+        require_sequence(xs, "xs")
         if hasattr(ws, "keys") and hasattr(xs, "keys") and list(ws.keys()) != list(xs.keys()):
             raise ValueError("ws and xs have different indexes; align them, or pass .to_numpy()")
     weights, inputs = tuple(ws), tuple(xs)
@@ -77,6 +89,30 @@ def total(xs: Iterable[Operand]) -> Value:
     6.0
     """
     return apply(TABLE["total"], to_values(xs))
+
+
+def take(items: Sequence[Any], index: Operand) -> Any:
+    """Return `items[index]`: a Value, or a list of them if the items are rows.
+
+    Unlike the indexing of a plain list, it runs at array speed when `index` is a sample's input or
+    target. So it looks up an embedding or a class weight.
+
+    >>> [v.data for v in take([[1, 2], [3, 4]], Value(1))]
+    [3.0, 4.0]
+    """
+    if not isinstance(items, (list, tuple)) or isinstance(items, ValueList):
+        require_sequence(items, "items")
+        items = items if hasattr(items, "flat") else list(items)  # an array needs no copy
+    selector: Any = index
+    selector = to_value(selector.class_index if hasattr(type(index), "class_index") else index)
+    if selector._data is None and len(items):  # a placeholder of `tracing/`
+        has_rows = isinstance(items[0], Iterable)
+        row = selector.record_selection([to_values(x if has_rows else [x]) for x in items])
+        return ValueList(row) if has_rows else row[0]
+    if not -len(items) <= (position := operator.index(selector)) < len(items):
+        raise IndexError(f"the index {position} is out of range for {len(items)} item(s)")
+    item: Any = items[position]
+    return ValueList(to_values(item)) if isinstance(item, Iterable) else to_value(item)
 
 
 def maximum(a: Operand, b: Operand) -> Value:
@@ -115,9 +151,11 @@ def softmax(xs: Iterable[Operand]) -> Sample:
     [0.5, 0.5]
     """
     logits = to_values(xs)
-    if 0 < len(logits) <= MAX_DENSE_SOFTMAX_INPUTS:
+    tracer: Any = next((logit for logit in logits if logit._data is None), None)
+    if tracer is None and 0 < len(logits) <= MAX_DENSE_SOFTMAX_INPUTS:
         return Sample(apply(make_softmax_op(j), logits) for j in range(len(logits)))
-    shift = logsumexp(logits)  # any shift cancels, and this one keeps each exponential below 1
+    # Any shift cancels, and these keep each exponential at most 1.
+    shift = logsumexp(logits) if tracer is None else tracer.record_maximum(logits)
     exponentials = [(logit - shift).exp() for logit in logits]
     denominator = total(exponentials)
     return Sample(exponential / denominator for exponential in exponentials)
@@ -134,26 +172,6 @@ def compute_node_gradients(root: Value) -> dict[Value, float]:
     with zero_gradients(nodes):
         root.backward()
         return {node: node.grad for node in nodes}
-
-
-def validate_unchanged(
-    node: Value, get_data: Callable[[Value], float] = attrgetter("_data")
-) -> None:
-    """Raise unless the data of the inputs still gives the result and the partials of `node`."""
-    assert node.op is not None
-    xs = [*map(get_data, node.inputs)]
-    recorded = (get_data(node), *node.locals)
-    try:
-        y = node.op.forward(*xs)
-        current = (y, *node.op.compute_partials(y, xs))
-        if current == recorded or repr(current) == repr(recorded):  # nan is unequal to itself
-            return
-    except ArithmeticError, ValueError:
-        pass
-    raise ValueError(
-        f"a .data has changed since the forward pass: {node.op.format_call(xs)} does not give the "
-        f"recorded result {recorded[0]} and its derivatives. Compute the graph again"
-    )
 
 
 def define_op(

@@ -80,6 +80,16 @@ def require_distributions(array: Array, name: str) -> None:
         raise ValueError(f"{name} must sum to 1; got {format_first_entry(sums, is_invalid)}")
 
 
+def require_class_indices(indices: ArrayLike, class_count: int, name: str) -> None:
+    array = np.asarray(indices)
+    is_fractional = array.dtype.kind == "f" and array % 1 != 0
+    if (is_invalid := (array < 0) | (array >= class_count) | is_fractional).any():
+        raise ValueError(
+            f"{name} has an invalid class index: class indices are integers from 0 to "
+            f"{class_count - 1}; got {format_first_entry(array, is_invalid)}"
+        )
+
+
 def format_first_entry(array: Array, mask: Array) -> str:
     """Return the first entry of `array` where `mask` is true, with its row and column."""
     index = np.unravel_index(mask.argmax(), mask.shape)

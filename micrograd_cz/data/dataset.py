@@ -8,7 +8,7 @@ lazy import numpy as np
 from .arrays import (
     Array,
     DTypeLike,
-    format_first_entry,
+    require_class_indices,
     require_distributions,
     require_finite,
     to_real_array,
@@ -79,19 +79,10 @@ def validate_targets(
         )
     require_finite(array, "D", dtype)
     if array.ndim == 1:
-        _require_class_indices(array, m)
+        require_class_indices(array, m, "D")
     elif classes:
         require_distributions(array, "D")
     return array
-
-
-def _require_class_indices(array: Array, class_count: int) -> None:
-    is_fractional = array.dtype.kind == "f" and array % 1 != 0
-    if (is_invalid := (array < 0) | (array >= class_count) | is_fractional).any():
-        raise ValueError(
-            f"the class indices in D must be integers from 0 to {class_count - 1}; "
-            f"got {format_first_entry(array, is_invalid)}"
-        )
 
 
 def _is_row(data: object, sample_count: int, other: object) -> bool:

@@ -1,8 +1,9 @@
 """Containers whose entries may be Values, converted to lists without NumPy."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ..functions import require_sequence
 from .arrays import to_real_array
 from .labels import Names, is_frame, is_series, select_columns
 
@@ -11,13 +12,9 @@ def to_items(container: Iterable[Any], name: str) -> Sequence[Any]:
     """Return the entries of `container`, or its rows, and never its keys or column labels."""
     if isinstance(container, (list, tuple)):
         return container
-    if isinstance(container, (Mapping, Set, str, bytes)):
-        raise TypeError(
-            f"{name} must be a list, an array or a pandas object; got the "
-            f"{type(container).__name__} {container!r:.60}. List its numbers in order"
-        )
     if is_frame(container) or is_series(container):
         container = container.to_numpy()
+    require_sequence(container, name, "a list, an array or a pandas object")
     if getattr(getattr(container, "dtype", None), "kind", "O") != "O":
         return to_real_array(container, name).tolist()  # type: ignore[no-any-return]
     return list(container)

@@ -1,7 +1,8 @@
 """The course's four losses, on Values.
 
 Each takes the outputs `y` and the targets `d` of one sample, or of a list of samples. The outputs
-of one call to a network, a layer or `softmax` are one sample, in any list. Any other flat list is p
+of one call to a network, a layer or `softmax` are one sample, in any list, and so are the inputs
+and the targets that a sample loss gets. If neither `y` nor `d` is one of those, a flat list is p
 samples of one output, except in `cross_entropy`. `reduction` is "sum" or "mean" over the samples;
 None selects the course's convention.
 """

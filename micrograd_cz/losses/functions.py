@@ -1,13 +1,13 @@
 """The losses as functions of Values, for one sample or a list of samples."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from ..data import Names, get_column_names, require_same_index, select_target_columns, to_items
 from ..engine import Operand, Value, to_value
 from ..functions import to_values
 from ..tracing.guards import encode_one_hot
-from .table import LOSSES, Reduction, add_terms, resolve_reduction
+from .table import LOSSES, Reduction, resolve_reduction, sum_losses
 
 type Samples = Operand | Iterable[Operand] | Iterable[Iterable[Operand]]
 type Row = Sequence[Value]
@@ -62,14 +62,17 @@ def _compute_loss(
 ) -> Value:
     spec = LOSSES[name]
     is_mean = resolve_reduction(reduction, spec.default_reduction) == "mean"
-    outputs = _to_rows(y, "y", flat_is_one_sample=spec.is_categorical)
+    is_one_sample = spec.is_categorical or (isinstance(d, (list, tuple)) and _is_one_sample(d))
+    outputs = _to_rows(y, "y", lambda values: is_one_sample or _is_one_sample(values))
     p, m = len(outputs), len(outputs[0])
     if spec.is_categorical and m == 1:
         raise ValueError(f"{name} needs two or more classes; got 1. Use binary_cross_entropy")
     require_same_index(y=y, d=d)
     ordered_d = select_target_columns(d, _get_output_names(y, outputs[0]), p, "d")
     targets = _to_target_rows(ordered_d, p, m, spec.is_categorical)
-    loss = add_terms([spec.compute_sample_loss(*row, from_logits) for row in zip(outputs, targets)])
+    loss = sum_losses(
+        [spec.compute_sample_loss(*row, from_logits) for row in zip(outputs, targets)]
+    )
     return loss / p if is_mean and p > 1 else loss
 
 
@@ -85,22 +88,22 @@ def _is_iterable(x: object) -> bool:
     return isinstance(x, Iterable) and not isinstance(x, str) and getattr(x, "ndim", 1) > 0
 
 
-def _is_one_sample(values: Row) -> bool:
-    """Return whether `values` are different outputs of one call; see `Sample`."""
+def _is_one_sample(values: Sequence[object]) -> bool:
+    """Return whether `values` are different numbers of one sample; see `Sample`."""
     sample_ids = {getattr(value, "sample_id", None) for value in values}
-    are_distinct = len(set(map(id, values))) == len(values)  # a Tracer cannot be hashed
+    are_distinct = len(set(map(id, values))) == len(values)  # a hash could read a traced number
     return len(sample_ids) == 1 and None not in sample_ids and are_distinct
 
 
-def _to_rows(x: Any, name: str, flat_is_one_sample: bool) -> list[Row]:
-    """Return a row of Values for each sample."""
+def _to_rows(x: Any, name: str, is_one_sample: Callable[[Row], bool]) -> list[Row]:
+    """Return a row of Values for each sample. `is_one_sample` decides for a flat list."""
     if not _is_iterable(x):
         return [[to_value(x)]]
     if not (items := to_items(x, name)):
         raise ValueError(f"{name} must have at least one sample; got none")
     if not any(map(_is_iterable, items)):
         values = to_values(items)
-        return [values] if flat_is_one_sample or _is_one_sample(values) else [[v] for v in values]
+        return [values] if is_one_sample(values) else [[value] for value in values]
     rows: list[Row] = [
         to_values(to_items(row, name) if _is_iterable(row) else [row]) for row in items
     ]
@@ -113,7 +116,7 @@ def _to_rows(x: Any, name: str, flat_is_one_sample: bool) -> list[Row]:
 
 def _to_target_rows(d: object, p: int, m: int, is_categorical: bool) -> list[Row]:
     """Return the targets as p rows of m. Nothing is broadcast."""
-    rows = _to_rows(d, "d", flat_is_one_sample=p == 1)
+    rows = _to_rows(d, "d", lambda values: p == 1)
     shape = len(rows), len(rows[0])
     if is_categorical and shape == (p, 1):
         return [encode_one_hot(class_index, m) for (class_index,) in rows]

@@ -4,20 +4,36 @@ Arrays here have a column for each sample, as in `matrix.py`.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
 
 lazy import numpy as np
 
 from ..data import Array
 from ..engine import Value
-from ..functions import Sample
+from ..functions import Sample, dot
 from ..primitives import ARRAYS
 from ..tracing.batch import BatchFunction
 from ..tracing.batch_loss import require_loss_value
+from ..tracing.guards import is_in_range
 from ..utils.validation import validate_choice
 from . import functions
 from .table import LOSSES, LossSpec, get_default_loss, resolve_reduction
 
 type LossChoice = str | Callable[..., Value] | None
+
+
+class ClassTargets(Sample):
+    """A classifier's row of targets. As an index, as in `y[d]`, it stands for its class."""
+
+    @property
+    def class_index(self) -> Value:
+        if not is_in_range([dot(self, self)], 1, 1):
+            raise ValueError(f"as an index, d must be one-hot; got {[d.data for d in self]}")
+        return dot(range(len(self)), self)
+
+    def __index__(self) -> int:
+        return self.class_index.__index__()
 
 
 class Objective:
@@ -30,9 +46,12 @@ class Objective:
         self, loss: LossChoice, reduction: str | None, output: str | None, output_count: int
     ) -> None:
         self.output, self.output_count = output, output_count
-        self.spec = spec = _find_spec(get_default_loss(output) if loss is None else loss)
+        self.loss = loss = get_default_loss(output) if loss is None else loss
+        self.spec = spec = _find_spec(loss)
         self.function = loss if callable(loss) and spec is None else None
-        self.name: str = spec.name if spec else getattr(loss, "__name__", type(loss).__name__)
+        inner = loss.func if isinstance(loss, partial) else loss
+        inner_spec = _find_spec(inner)
+        self.name: str = spec.name if spec else getattr(inner, "__name__", type(inner).__name__)
         self.reduction = resolve_reduction(reduction, spec.default_reduction if spec else "mean")
         self.is_mean = self.reduction == "mean"
         if spec and spec.valid_outputs and output and output not in spec.valid_outputs:
@@ -42,15 +61,21 @@ class Objective:
             )
         self.has_canonical_link = spec is not None and spec.canonical_output == output
         self.from_logits = self.has_canonical_link and output != "identity"
-        self.has_class_targets = output == "softmax" or bool(spec and spec.is_categorical)
+        self.has_class_targets = output == "softmax" or bool(
+            inner_spec and inner_spec.is_categorical
+        )
 
     def compute_sample_loss(self, y: Sequence[Value], d: Sequence[Value]) -> Value:
         """Return E_k on Values. If `from_logits` is set, `y` holds the logits."""
         if self.spec:
             return self.spec.compute_sample_loss(y, d, self.from_logits)
         assert self.function is not None
-        loss = self.function(*(row[0] if len(row) == 1 else Sample(row) for row in (y, d)))
-        return require_loss_value(loss)
+        target_type = ClassTargets if self.has_class_targets else Sample
+        outputs, targets = (
+            y[0] if len(y) == 1 else Sample(y),
+            d[0] if len(d) == 1 else target_type(d),
+        )
+        return require_loss_value(self.function(outputs, targets))
 
     def compute_sample_losses(self, Y: Array, D: Array) -> Array:
         """Return E_k for each sample. If `from_logits` is set, `Y` holds the logits."""
@@ -73,13 +98,13 @@ class Objective:
         dE_dy: Array = self.spec.term.derivative(ARRAYS, None, Y, D)[0]
         return dE_dy
 
-    def trace_loss(self, require_program: bool = False) -> BatchFunction:
+    def trace_loss(self, **options: Any) -> BatchFunction:
         """Return E_k as a function of the column y₁, …, y_m, d₁, …, d_m, differentiable in y."""
         m = self.output_count
         return BatchFunction(
             lambda values: self.compute_sample_loss(values[:m], values[m:]),
             variable_count=m,
-            require_program=require_program,
+            **options,
         )
 
 

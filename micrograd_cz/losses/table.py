@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+lazy import numpy as np
+
 from .. import ops
-from ..data import SUM_TOLERANCE
+from ..data import SUM_TOLERANCE, require_distributions, require_probabilities
 from ..engine import Value, apply
 from ..functions import total
 from ..tracing.guards import is_in_range, is_sum_in_range
@@ -45,17 +47,19 @@ class LossSpec:
         term = self.get_term(from_logits)
         if self.is_categorical:
             return apply(term, (*y, *d))
-        return add_terms([apply(term, pair) for pair in zip(y, d, strict=True)])
+        return sum_losses([apply(term, pair) for pair in zip(y, d, strict=True)])
 
     def _require_probabilities(self, values: Sequence[Value], role: str, hint: str = "") -> None:
-        name = f"the {role} of {self.name}"
-        if not is_in_range(values, 0, 1):
-            number = next(value.data for value in values if value < 0 or value > 1)
-            raise ValueError(f"{name} must be from 0 to 1; got {number}{hint}")
-        if self.is_categorical and not is_sum_in_range(
-            values, 1 - SUM_TOLERANCE, 1 + SUM_TOLERANCE
-        ):
-            raise ValueError(f"{name} must sum to 1; got {total(values).data}{hint}")
+        is_valid = is_in_range(values, 0, 1) and (
+            not self.is_categorical or is_sum_in_range(values, 1 - SUM_TOLERANCE, 1 + SUM_TOLERANCE)
+        )
+        if is_valid:
+            return
+        require = require_distributions if self.is_categorical else require_probabilities
+        try:
+            require(np.array([value.data for value in values]), f"the {role} of {self.name}")
+        except ValueError as error:
+            raise ValueError(f"{error}{hint}") from None
 
 
 # fmt: off
@@ -82,6 +86,6 @@ def resolve_reduction(reduction: str | None, default: Reduction) -> Reduction:
     return "mean" if validate_choice("reduction", reduction, ("sum", "mean")) == "mean" else "sum"
 
 
-def add_terms(terms: Sequence[Value]) -> Value:
+def sum_losses(terms: Sequence[Value]) -> Value:
     """Return the sum of `terms`, without a node for a sum of one."""
     return terms[0] if len(terms) == 1 else total(terms)

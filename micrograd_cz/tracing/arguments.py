@@ -1,6 +1,7 @@
-"""Values that compare or hash as their numbers do, whereas ordinary Values do so by identity."""
+"""Values that stand for a number or for another Value, and so do not compare by identity."""
 
 from ..engine import Constant, Value
+from ..ops import TABLE
 
 
 class SampleArgument(Value):
@@ -33,6 +34,33 @@ class HashedValue(Value):
 
     def __hash__(self) -> int:
         return hash(self.data)
+
+
+class SelectedItem(Value):
+    """What `take` returned before a trace was concretized. A loop would have `item` itself."""
+
+    __slots__ = ()
+
+    item: Value
+
+    def __init__(self, item: Value) -> None:
+        super().__init__(item.data)
+        self.op, self.inputs, self.locals = TABLE["identity"], (item,), (1.0,)
+
+    def __getattr__(self, name: str) -> object:
+        return object.__getattribute__(self if name.startswith("__") else self.item, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name == "data" or not hasattr(Value, name):
+            setattr(self.item, name, value)
+        if hasattr(Value, name):
+            super().__setattr__(name, value)
+
+    def __eq__(self, other: object) -> bool:
+        return self.item == other
+
+    def __hash__(self) -> int:
+        return hash(self.item)
 
 
 def release_arguments(arguments: list[Value]) -> None:

@@ -7,13 +7,13 @@ scalar engine then decides between a result and an error.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 lazy import numpy as np
 
 from ..data import Array
 from ..engine import Operand, Value
-from ..functions import compute_node_gradients, to_values
+from ..functions import compute_node_gradients, to_values, total
 from ..utils.progress import Progress
 from .arguments import SampleArgument, release_arguments
 from .ir import Program
@@ -22,6 +22,11 @@ lazy from .compiler import TracedCall, compile_call
 lazy from .executor import Executor, get_executor
 
 MAX_TRACE_ATTEMPTS = 2
+SCALAR_ROWS_PER_PASS = 256  # bounds the memory of the scalar engine's graph
+DISCONNECTED_GRAPH = (
+    "the graph is disconnected: the result was computed from plain numbers, as by math.exp(v.data) "
+    "or Value(number), so it has no gradient. Compute it with the Values, as in v.exp()"
+)
 
 type Outputs = Operand | Iterable[Operand]
 type SampleFunction = Callable[[list[Value]], Outputs]
@@ -42,7 +47,11 @@ class ScalarResult(NamedTuple):
     rows: int
     outputs: list[float]
     arguments: list[Value]
-    first_output: Value
+    output_nodes: Sequence[Value]
+
+    @property
+    def first_output(self) -> Value:
+        return self.output_nodes[0]
 
 
 class BatchFunction:
@@ -52,6 +61,7 @@ class BatchFunction:
     to `parameters` (whose numbers may change between runs), and with `differentiate_captured`, to
     every other Value that it uses. With `require_program`, a function that cannot be compiled
     raises a ConcretizationError. Without `is_traced`, it always runs on the scalar engine.
+    `refers_to_watched` is false once a trace has shown that it cannot reach any of `watched`.
     """
 
     def __init__(
@@ -63,12 +73,16 @@ class BatchFunction:
         differentiate_captured: bool = False,
         require_program: bool = False,
         is_traced: bool = True,
+        watched: Sequence[object] = (),
     ) -> None:
         self._function, self._variable_count = partial(_call_function, function), variable_count
         self._parameters, self._differentiate_captured = parameters, differentiate_captured
         self._require_program, self._is_traced = require_program, is_traced
         self._parameter_values: Array | None = None  # if they are newer than each `.data`
+        self._watched = watched
         self.returns_list = False
+        self.extracts_number = False  # whether a trace read the `.data` of a computed Value
+        self.is_connected = False  # whether any gradient came from the variables or the parameters
         self._executors: dict[int, Executor] = {}  # by the number of rows
         self.reset()
 
@@ -78,7 +92,7 @@ class BatchFunction:
         self.fallback_reason = ""  # why there is no program
         self.leaves: list[Value] = []  # the parameters, then the captured Values
         self._remaining_attempts = MAX_TRACE_ATTEMPTS if self._is_traced else 0
-        self._traces_each_row = False
+        self.refers_to_watched = bool(self._watched)
 
     def set_parameter_values(self, numbers: Array) -> None:
         """Use `numbers` for the parameters. Their `.data` is set only before a scalar call."""
@@ -106,32 +120,76 @@ class BatchFunction:
 
     def compute_outputs(self, columns: Array, row_numbers: range | None = None) -> Array:
         """Return a row of outputs for each sample."""
-        outputs = np.empty((0, 1))
+        outputs = None
         for result in self.run(columns, row_numbers):
-            if len(outputs) == 0:
-                outputs = np.empty((columns.shape[1], len(result.outputs)))
-            store_outputs(result, outputs.T)
-        return outputs
+            outputs = _store_outputs(result, outputs, columns.shape[1], order="F")
+        return np.empty((0, 1)) if outputs is None else outputs.T
 
     def compute_row_gradients(
-        self, columns: Array, row_numbers: Array | range | None = None
+        self,
+        columns: Array,
+        row_numbers: Array | range | None = None,
+        parameter_gradient: Array | None = None,
     ) -> tuple[Array, Array]:
-        """Return each sample's first output, and a column with its gradient for the variables."""
+        """Return each sample's first output, and a column with its gradient for the variables.
+
+        The gradient of their sum for the parameters is added to `parameter_gradient`.
+        """
         variable_count, row_count = self._variable_count, columns.shape[1]
         values, gradients = np.empty(row_count), np.empty((variable_count, row_count))
         for result in self.run(columns, row_numbers, backward=True):
             values[result.rows] = result.outputs[0]
             if isinstance(result, ArrayResult):
                 gradients[:, result.rows] = result.argument_grads[:variable_count]
+                if parameter_gradient is not None:
+                    parameter_gradient += result.leaf_grads[: len(self._parameters)]
                 continue
-            row = result.rows
+            row, variables = result.rows, result.arguments[:variable_count]
             try:
-                grads = compute_node_gradients(result.first_output)
+                grads = self._backpropagate([result], parameter_gradient)
             except Exception as error:
                 _add_row_number(error, row if row_numbers is None else row_numbers[row])
                 raise
-            gradients[:, row] = [grads.get(x, 0.0) for x in result.arguments[:variable_count]]
+            gradients[:, row] = [grads.get(x, 0.0) for x in variables]
+            self.is_connected = self.is_connected or any(x in grads for x in variables)
         return values, gradients
+
+    def add_parameter_gradient(self, columns: Array, row_numbers: Array, gradient: Array) -> Array:
+        """Add that of the summed first outputs to `gradient`. Return each sample's outputs."""
+        outputs = None
+        pending: list[ScalarResult] = []
+        for result in self.run(columns, row_numbers, backward=True):
+            outputs = _store_outputs(result, outputs, columns.shape[1])
+            if isinstance(result, ArrayResult):
+                gradient += result.leaf_grads[: len(gradient)]
+                continue
+            pending.append(result)
+            if len(pending) == SCALAR_ROWS_PER_PASS:
+                self._backpropagate(pending, gradient)
+                pending.clear()
+        if pending:
+            self._backpropagate(pending, gradient)
+        assert outputs is not None
+        return outputs
+
+    def _backpropagate(
+        self, results: list[ScalarResult], parameter_gradient: Array | None
+    ) -> dict[Value, float]:
+        """Return the gradient of the summed first outputs for each node of their graph."""
+        roots = [result.first_output for result in results]
+        grads = compute_node_gradients(roots[0] if len(roots) == 1 else total(roots))
+        if parameter_gradient is not None:
+            parameter_gradient += [grads.get(parameter, 0.0) for parameter in self._parameters]
+            self.is_connected = (
+                self.is_connected
+                or any(parameter in grads for parameter in self._parameters)
+                or any(y.op and y in grads for result in results for y in result.output_nodes[1:])
+            )
+        return grads
+
+    def format_fallback(self) -> str:
+        """Return why the scalar engine runs, for a progress bar."""
+        return self.fallback_reason and f"scalar engine: the function {self.fallback_reason}"
 
     def _run_with_progress(
         self, columns: Array, backward: bool
@@ -139,7 +197,8 @@ class BatchFunction:
         with Progress(columns.shape[1], "samples") as progress:
             for result in self._run_rows(columns, range(columns.shape[1]), backward):
                 yield result
-                progress.advance(result.outputs.shape[1] if isinstance(result, ArrayResult) else 1)
+                row_count = result.outputs.shape[1] if isinstance(result, ArrayResult) else 1
+                progress.advance(row_count, self.format_fallback)
 
     def _run_rows(
         self, columns: Array, row_numbers: Array | range, backward: bool
@@ -178,7 +237,7 @@ class BatchFunction:
         """Call the function on one sample. Return None if that was a trace, and gave a program."""
         numbers = list(map(float, columns[:, row].tolist()))
         self.write_parameters()
-        is_trace = self.program is None and (self._remaining_attempts > 0 or self._traces_each_row)
+        is_trace = self.program is None and self._remaining_attempts > 0
         try:
             if is_trace:
                 arguments, outputs, *_ = self._trace(numbers)
@@ -193,7 +252,7 @@ class BatchFunction:
         if is_trace and self.program is not None:
             return None
         release_arguments(arguments)
-        return ScalarResult(row, [y._data for y in outputs], arguments, outputs[0])
+        return ScalarResult(row, [y._data for y in outputs], arguments, outputs)
 
     def _trace(self, numbers: list[float]) -> TracedCall:
         options = self._variable_count, self._parameters, self._differentiate_captured
@@ -201,7 +260,9 @@ class BatchFunction:
         self.program, self.fallback_reason = call.program, call.reason
         self.leaves, self._leaf_values = call.leaves, call.leaf_values
         self._remaining_attempts = self._remaining_attempts - 1 if call.may_be_transient else 0
-        self._traces_each_row |= call.compares_identity
+        self.extracts_number |= call.extracts_number
+        self.is_connected |= call.program is not None  # it read no number, so it lost no edge
+        self.refers_to_watched = bool(self._watched) and call.snapshot.refers_to(self._watched)
         if self._require_program and call.program is None and not self._remaining_attempts:
             raise ConcretizationError(
                 f"the function cannot run on arrays, since it {call.reason}; "
@@ -223,14 +284,22 @@ def _call_function(function: SampleFunction, arguments: list[Value]) -> Sequence
     return list(outputs) if is_sequence else outputs
 
 
-def store_outputs(result: ArrayResult | ScalarResult, columns: Array) -> None:
-    """Write the outputs of `result` into its samples' columns."""
+def _store_outputs(
+    result: ArrayResult | ScalarResult,
+    columns: Array | None,
+    row_count: int,
+    order: Literal["C", "F"] = "C",
+) -> Array:
+    """Write the outputs of `result` into its samples' columns, which the first result allocates."""
+    if columns is None:
+        columns = np.empty((len(result.outputs), row_count), order=order)
     if len(result.outputs) != len(columns):
         raise ValueError(
             "the function must return the same number of outputs for each sample; "
             f"got {len(columns)} and {len(result.outputs)}"
         )
     columns[:, result.rows] = result.outputs
+    return columns
 
 
 def _add_row_number(error: Exception, row_number: int) -> None:

@@ -1,5 +1,6 @@
 """`compute_batch_loss`: the loss of many samples as one node, from a function of one sample."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
@@ -14,15 +15,17 @@ from ..data import (
     validate_inputs,
 )
 from ..engine import Constant, Value, make_node
-from ..functions import total
+from ..functions import Sample, total
 from ..ops import make_opaque_op
+from ..protocols.node import reject_foreign_node
 from ..utils.formatting import Text
 from ..utils.validation import validate_choice
-from .batch import BatchFunction, ScalarResult
+from .batch import DISCONNECTED_GRAPH, BatchFunction, ScalarResult
 
 type SampleLoss = Callable[[list[Value], Any], Value]
 
 BATCH_LOSS = make_opaque_op("batch_loss")  # its nodes have only first derivatives
+DISCONNECTED_LOSS = make_opaque_op("batch_loss", DISCONNECTED_GRAPH)  # `backward` raises
 
 
 def compute_batch_loss(
@@ -41,7 +44,7 @@ def compute_batch_loss(
     (2.5, -5.0)
     """
     is_mean = validate_choice("reduction", reduction, ("mean", "sum")) == "mean"
-    function, columns = _prepare(sample_loss, X, D, require_program=False)
+    function, columns = _make_batch_function(sample_loss, X, D, require_program=False)
     divisor = columns.shape[1] if is_mean else 1
     scalar_losses = []
     loss_sum, gradient = 0.0, None
@@ -56,6 +59,8 @@ def compute_batch_loss(
         terms.append(_make_node(loss_sum / divisor, function.leaves, gradient / divisor))
     if scalar_losses:
         terms.append(total(scalar_losses) / divisor)
+    if function.extracts_number and all(x.op is None for x in scalar_losses) and terms[0].data:
+        return make_node(terms[0].data, DISCONNECTED_LOSS, (terms[0],), (math.nan,))
     return terms[0] if len(terms) == 1 else total(terms)
 
 
@@ -68,7 +73,7 @@ def compile_batch_loss(sample_loss: SampleLoss, X: ArrayLike, D: ArrayLike) -> T
     >>> compile_batch_loss(lambda x, d: (w[0] * x[0] + w[1] * x[1]).tanh() * d, [[1, 2]], [1])
     matmul 1×2, tanh 1, mul 1
     """
-    function, columns = _prepare(sample_loss, X, D, require_program=True)
+    function, columns = _make_batch_function(sample_loss, X, D, require_program=True)
     for _ in function.run(columns[:, [0, 0]]):  # one sample for each attempt
         pass
     assert function.program is not None
@@ -83,7 +88,7 @@ def _make_node(loss: float, leaves: Sequence[Value], gradient: Array) -> Value:
     return make_node(loss, BATCH_LOSS, inputs, partials)
 
 
-def _prepare(
+def _make_batch_function(
     sample_loss: SampleLoss, X: ArrayLike, D: ArrayLike, require_program: bool
 ) -> tuple[BatchFunction, Array]:
     """Return `sample_loss` as a function of a column of inputs and targets, and those columns."""
@@ -98,10 +103,11 @@ def _prepare(
         )
     require_finite(targets, "D")
     require_same_index(X=X, D=D)
-    target_index = input_count if targets.ndim == 1 else slice(input_count, None)
+    is_vector = targets.ndim == 1
 
     def compute_sample_loss(arguments: list[Value]) -> Value:
-        return require_loss_value(sample_loss(arguments[:input_count], arguments[target_index]))
+        d = arguments[-1] if is_vector else Sample(arguments[input_count:])
+        return require_loss_value(sample_loss(Sample(arguments[:input_count]), d))
 
     function = BatchFunction(
         compute_sample_loss, differentiate_captured=True, require_program=require_program
@@ -114,5 +120,7 @@ def require_loss_value(loss: object) -> Value:
     if isinstance(loss, (int, float)) and loss == 0:  # as from max(0, 1 − d·y)
         return Constant(loss)
     if not isinstance(loss, Value):
-        raise TypeError(f"a loss function must return a Value; got {loss!r:.60}")
+        reject_foreign_node(loss)
+        hint = f", so {DISCONNECTED_GRAPH}" if isinstance(loss, float) else ""
+        raise TypeError(f"a loss function must return a Value; got {loss!r:.60}{hint}")
     return loss

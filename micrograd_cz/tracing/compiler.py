@@ -14,7 +14,8 @@ from ..singularities import has_finite_partials
 from .effects import SideEffectMonitor
 from .ir import Graph, Program
 from .scheduling import compile_graph
-from .tracer import Trace
+from .snapshot import Snapshot
+from .tracer import Trace, find_replaced_operator
 
 _TRACE_LOCK = threading.RLock()  # a trace changes its parameters, and the interpreter's monitoring
 
@@ -26,10 +27,11 @@ class TracedCall(NamedTuple):
     outputs: Sequence[Value]
     leaves: list[Value]  # the parameters, then the captured Values
     leaf_values: Array
+    snapshot: Snapshot  # of what the function can reach
+    extracts_number: bool  # whether it read a computed Value's `.data`
     program: Program | None = None
     reason: str = ""
     may_be_transient: bool = False  # a side effect may only have filled a cache
-    compares_identity: bool = False  # so only Tracers can detect a wrong comparison in other rows
 
 
 def compile_call(
@@ -42,11 +44,16 @@ def compile_call(
     """Call `function` once, on Tracers with the values `numbers`."""
     with _TRACE_LOCK, _pause_garbage_collection():
         monitor = SideEffectMonitor(function)
-        trace = Trace(differentiate_captured)
+        snapshot = monitor.snapshot
+        snapshot.add_values(parameters)
+        trace = Trace(differentiate_captured, snapshot.tests_identity)
         try:
             trace.add_parameters(parameters)
             arguments = [trace.add_argument(x, i < variable_count) for i, x in enumerate(numbers)]
-            with monitor:
+            if method_name := find_replaced_operator():
+                trace.prevent_compilation(f"runs while {method_name} is replaced")
+                trace.concretize()
+            with monitor.watch_call():
                 outputs = function(arguments.copy())
             graph_outputs = tuple(trace.get_indices(outputs))
             trace.restore_parameters()
@@ -55,14 +62,10 @@ def compile_call(
             raise
         leaves = [trace.values[index] for index in trace.uniform_leaves]
         leaf_values = np.array([trace.numbers[index] for index in trace.uniform_leaves])
-        call = TracedCall(arguments, outputs, leaves, leaf_values)
-        if trace.compares_identity:
-            call = call._replace(compares_identity=True)
-            reason = "compares or hashes a computed Value"
-        elif trace.read_location:
-            reason = f"branches on a Value, or reads its .data ({trace.read_location})"
-        else:
-            reason = _find_captured_dependency(leaves, parameters, differentiate_captured)
+        call = TracedCall(arguments, outputs, leaves, leaf_values, snapshot, trace.extracts_number)
+        reason = trace.fallback_reason or _find_captured_dependency(
+            leaves, parameters, differentiate_captured
+        )
         if reason or (side_effect := monitor.find_side_effect()):
             trace.concretize()
             return call._replace(reason=reason or side_effect, may_be_transient=not reason)

@@ -1,149 +1,178 @@
 """Detection of side effects, which a compiled program would not repeat for each sample.
 
-Two checks run during the traced call. Each call of a C function must be to a module that is known
-to be deterministic, which exposes random numbers, clocks and output. And every object that the
-function can reach must be unchanged afterward, which exposes state. Both may report an effect where
-there is none: that costs speed, and never changes a result.
+Two checks run during the traced call. Each C function that the user's code calls, or passes as a
+first argument as to `map`, must be from a module that is known to be deterministic, which exposes
+random numbers, clocks and output. And every object that the function can reach must be unchanged
+afterward, which exposes state. Both may report an effect where there is none: that costs speed, and
+never changes a result.
+
+The checks cannot see:
+
+- an effect on a path that the traced sample does not take, which needs a branch on a traced number
+  and so prevents compilation anyway;
+- C code that only other C code calls, as in `sorted(xs, key=os.urandom)`, or that an operator runs;
+- state inside a C object, such as the counters of `lru_cache`, or in another thread or process;
+- a change inside a large container (see `snapshot.py`) that the user's code makes neither by an
+  assignment nor through a call's first argument or `out=`, as in `np.add(a, b, large_array)`.
 """
 
-import array
 import builtins
-import operator
-import pickle
-import random
+import inspect
 import sys
 import threading
-import zlib
-from collections.abc import Callable
-from functools import lru_cache, partial
-from io import IOBase
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from sys import monitoring
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
-from typing import Any, Self
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
 
-import numpy as np
-
-from ..data import Array
 from ..engine import Value
-from ..ops import Op
-from ..utils.snapshots import ObjectFinder, get_referents
+from .bytecode import find_user_location, format_location, is_trusted, summarize_code
+from .snapshot import Snapshot, State, get_state_reader, is_same_state
 from .tracer import Tracer
 
 _FREE_TOOL_IDS = (3, 4)  # `sys.monitoring` reserves the others for debuggers and profilers
-_TRUSTED_DIRECTORIES = Path(__file__).parent.parent, Path(np.__file__).parent
-_TRUSTED_PATH_PREFIXES = tuple(str(path / "_").removesuffix("_") for path in _TRUSTED_DIRECTORIES)
 _DETERMINISTIC_MODULES = {
     "abc", "bisect", "builtins", "collections", "functools", "heapq", "itertools", "math", "numpy",
     "operator",
 }  # fmt: skip
 
-type State = tuple[list[Any], object]  # the objects referred to, and a digest of any other content
 
+class SideEffectMonitor:
+    """Call `function` within `watch_call`, and then ask `find_side_effect`.
 
-class SideEffectMonitor(ObjectFinder):
-    """A context in which `function` is called. Afterward, ask `find_side_effect`."""
+    Large containers are read only before code with an assignment starts, so that a call's cost does
+    not depend on data that it merely refers to. Until then, the operand of each C call and of each
+    `x += …` is watched on its own, in case it is a part of such a container.
+    """
 
     def __init__(self, function: object) -> None:
-        super().__init__()
+        self.snapshot = Snapshot(function)
         self._effect = ""
-        self._states: list[tuple[object, State]] = []
-        self._values: list[Value] = []  # most objects are Values, so they are compared in bulk
-        self._value_states: list[tuple[float, float]] = []
         self._started_code: set[CodeType] = set()
+        self._operands: dict[int, tuple[Any, State]] = {}  # by id
+        self._call_sites: dict[int, tuple[CodeType, int]] = {}  # by the id of the first argument
         self._thread_id = threading.get_ident()
-        self._tool_id = next((i for i in _FREE_TOOL_IDS if monitoring.get_tool(i) is None), None)
-        self.add_objects([function])
 
-    def __enter__(self) -> Self:
-        if self._tool_id is None:
+    @contextmanager
+    def watch_call(self) -> Iterator[None]:
+        tool_id = next((i for i in _FREE_TOOL_IDS if monitoring.get_tool(i) is None), None)
+        if tool_id is None:
             self._effect = "cannot be monitored, since sys.monitoring has no free tool id"
-            return self
-        events = monitoring.events
-        monitoring.use_tool_id(self._tool_id, "micrograd_cz")
-        monitoring.register_callback(self._tool_id, events.CALL, self._check_call)
-        monitoring.register_callback(self._tool_id, events.PY_START, self._watch_globals)
-        monitoring.set_events(self._tool_id, events.CALL | events.PY_START)
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        if self._tool_id is not None:
-            monitoring.free_tool_id(self._tool_id)
+            yield
+            return
+        self._tool_id, events = tool_id, monitoring.events
+        monitoring.use_tool_id(tool_id, "micrograd_cz")
+        try:
+            monitoring.register_callback(tool_id, events.CALL, self._check_call)
+            monitoring.register_callback(tool_id, events.PY_START, self._watch_code)
+            monitoring.register_callback(tool_id, events.INSTRUCTION, self._watch_update)
+            monitoring.set_events(tool_id, events.CALL | events.PY_START)
+            yield
+        finally:
+            monitoring.free_tool_id(tool_id)
 
     def find_side_effect(self) -> str:
         """Return what the function did besides computing its result, or an empty string."""
         if self._effect:
             return self._effect
-        for (_, name), (namespace, value) in self.variables.items():
-            if namespace.get(name) is not value:
-                return f"changes the global variable {name}"
-        if [(value._data, value.grad) for value in self._values] != self._value_states:
-            return "changes a Value"
-        for obj, (old_referents, old_digest) in self._states:
-            referents, digest = _get_state(obj)
-            is_same_shape = digest == old_digest and len(referents) == len(old_referents)
-            if not (is_same_shape and all(map(operator.is_, referents, old_referents))):
-                return f"changes an object of the type {type(obj).__name__}"
-        return ""
+        if self.snapshot.iterators:
+            return f"refers to an iterator ({type(self.snapshot.iterators[0]).__name__})"
+        if not (changed := self.snapshot.find_changed_objects() or self._find_changed_operands()):
+            return ""
+        first = changed[0]
+        name = f"an object of the type {type(first).__name__}"
+        if isinstance(first, (str, CellType)):
+            name = f"the global variable {first}" if isinstance(first, str) else "a variable"
+        locations = "; ".join(self._find_write_locations(changed))
+        return f"changes {name} ({locations})" if locations else f"changes {name}"
 
-    def visit_object(self, obj: Any) -> list[Any]:
-        if isinstance(obj, Value):
-            if not isinstance(obj, Tracer):
-                self._values.append(obj)
-                self._value_states.append((obj._data, obj.grad))
-            return []
-        if hasattr(type(obj), "__next__"):
-            if isinstance(obj, IOBase) and (obj.closed or not obj.readable()):
-                return []  # writing to it is a call, which is monitored
-            self._effect = f"refers to an iterator ({type(obj).__name__})"  # of unknown position
-        state = _get_state(obj)
-        self._states.append((obj, state))
-        return state[0]
+    def _find_write_locations(self, changed: list[Any]) -> list[str]:
+        """Return the lines that may have changed these objects, or global variables."""
+        sites = [
+            (code, line)
+            for code in self._started_code
+            for name, line in summarize_code(code).stores
+            if any(_can_store_into(obj, name, code) for obj in changed)
+        ]
+        if not sites and id(changed[0]) in self._call_sites:
+            code, offset = self._call_sites[id(changed[0])]
+            sites = [(code, line) for start, end, line in code.co_lines() if start <= offset < end]
+        return sorted({format_location(*site) for site in sites})
+
+    def _find_changed_operands(self) -> list[Any]:
+        """Return the operands that changed, except temporaries, to which nothing else refers."""
+        operands, count = self._operands, None
+        while count != (count := len(operands)):  # one temporary may hold another
+            for key in list(operands):
+                is_view = getattr(operands[key][0], "base", None) is not None
+                if not is_view and sys.getrefcount(operands[key][0]) <= 2:
+                    del operands[key]
+        return [
+            obj
+            for obj, state in operands.values()
+            if isinstance(obj, Iterator) or not is_same_state(_read_state(obj), state)
+        ]
 
     def _check_call(self, code: CodeType, offset: int, callee: object, argument: object) -> object:
-        if code.co_filename.startswith(_TRUSTED_PATH_PREFIXES):
+        if is_trusted(code):
             return monitoring.DISABLE
+        if not self._is_active():
+            return None
         if callee is type and isinstance(argument, Tracer):  # as in `type(x) is Value`
             argument.trace.concretize()
-        if not _is_deterministic(callee) and self._is_active():
-            self._effect = f"calls {getattr(callee, '__qualname__', type(callee).__name__)}"
+        for function in (callee, argument) if callable(argument) else (callee,):
+            if not _is_deterministic(function):
+                name = getattr(function, "__qualname__", type(function).__name__)
+                self._effect = f"calls {name} ({find_user_location()})"
+        if type(callee) is not FunctionType and callee is not len:
+            operand = getattr(argument, "__self__", argument) if callable(argument) else argument
+            self._call_sites[id(operand)] = code, offset
+            self._watch_operand(operand)
         return None
 
-    def _watch_globals(self, code: CodeType, offset: int) -> object:
-        if code.co_filename.startswith(_TRUSTED_PATH_PREFIXES):
+    def _watch_code(self, code: CodeType, offset: int) -> object:
+        if is_trusted(code):
             return monitoring.DISABLE
         if code not in self._started_code and self._is_active():
             self._started_code.add(code)
-            self.add_objects(self.read_globals(code, sys._getframe(1).f_globals))
+            self.snapshot.add_globals(code, sys._getframe(1).f_globals)
+            summary = summarize_code(code)
+            if summary.stores:
+                self.snapshot.add_large_containers()
+            if summary.updated_locals and self.snapshot.large_containers:
+                monitoring.set_local_events(self._tool_id, code, monitoring.events.INSTRUCTION)
         return None
+
+    def _watch_update(self, code: CodeType, offset: int) -> object:
+        if (name := summarize_code(code).updated_locals.get(offset)) is None:
+            return monitoring.DISABLE
+        self._watch_operand(sys._getframe(1).f_locals.get(name))
+        return None
+
+    def _watch_operand(self, obj: object) -> None:
+        if not self.snapshot.large_containers or id(obj) in self._operands:
+            return
+        if not (isinstance(obj, (Value, float, int, ModuleType)) or callable(obj)):
+            self._operands[id(obj)] = obj, _read_state(obj)
 
     def _is_active(self) -> bool:
         return not self._effect and threading.get_ident() == self._thread_id
 
 
-def _get_state(obj: Any) -> State:
-    return _get_state_reader(obj.__class__)(obj)
+def _read_state(obj: Any) -> State:
+    return get_state_reader(obj.__class__)(obj)
 
 
-@lru_cache
-def _get_state_reader(cls: type) -> Callable[[Any], State]:
-    if issubclass(cls, Op):
-        return lambda op: ([] if op.is_builtin else [op.forward, op.derivative], None)
-    if issubclass(cls, np.ndarray):
-        return _get_array_state
-    if issubclass(cls, (bytearray, array.array)):
-        return lambda buffer: ([], bytes(buffer))
-    if issubclass(cls, random.Random) and not issubclass(cls, random.SystemRandom):
-        return lambda generator: ([], generator.getstate())
-    if hasattr(cls, "random_raw"):  # a NumPy BitGenerator; isinstance would import numpy.random
-        return lambda generator: ([], pickle.dumps(generator.state))
-    return lambda obj: (get_referents(obj), None)
-
-
-def _get_array_state(array: Array) -> State:
-    if array.dtype.hasobject:
-        return list(array.flat), None
-    return [], zlib.crc32(np.asarray(array).ravel("K").view(np.uint8).data)
+def _can_store_into(obj: Any, name: str, code: CodeType) -> bool:
+    """Return whether an assignment to `name` in `code` could have changed `obj`."""
+    if isinstance(obj, (str, CellType)):
+        return name == obj or (isinstance(obj, CellType) and name in code.co_freevars)
+    if not name:
+        return hasattr(obj, "__setitem__")
+    is_key = isinstance(obj, dict) and name in obj  # the attributes of another object
+    return is_key or inspect.getattr_static(obj, name, code) is not code
 
 
 def _is_deterministic(callee: Any) -> bool:

@@ -126,8 +126,10 @@ class Executor:
         weights = self._batched.weights
         weights.grads.fill(0)
         self._batched.backward()
-        if not self.program.has_parameters:
-            return is_finite(self.argument_grads)
+        if ir.VARIABLE in self.program.differentiated_leaves and not is_finite(self.argument_grads):
+            return False
+        if ir.PARAMETER not in self.program.differentiated_leaves:
+            return True
         self.leaf_grads[:] = np.bincount(weights.slots, weights.grads, len(self.leaf_grads))
         self._uniform.backward()
         return is_finite(self.leaf_grads)

@@ -6,6 +6,7 @@ that violates a guard runs on the scalar engine, where the same call reports the
 
 from collections.abc import Sequence
 
+from ..data import require_class_indices
 from ..engine import Constant, Value
 from ..functions import total
 from . import ir
@@ -15,12 +16,9 @@ from .tracer import Tracer
 def is_in_range(values: Sequence[Value], low: float, high: float) -> bool:
     """Return whether no number in `values` is below `low` or above `high`."""
     for value in values:
-        if isinstance(value, Tracer):
-            trace = value.trace
-            if low <= trace.numbers[value.index] <= high:
-                trace.record(ir.GUARD, (value, Constant(low), Constant(high)))
-                continue
-        if value.data < low or value.data > high:
+        if isinstance(value, Tracer) and low <= value.trace.numbers[value.index] <= high:
+            value.trace.record_guard(value, low, high)
+        elif value.data < low or value.data > high:
             return False
     return True
 
@@ -37,7 +35,5 @@ def encode_one_hot(index: Value, class_count: int) -> list[Value]:
     else:
         row = [Constant(index.data == j) for j in range(class_count)]
     if not is_sum_in_range(row, 1, 1):
-        raise ValueError(
-            f"a class index must be an integer from 0 to {class_count - 1}; got {index.data:g}"
-        )
+        require_class_indices(index.data, class_count, "d")
     return row

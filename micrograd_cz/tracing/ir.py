@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+lazy import numpy as np
+
 from ..data import Array
 from ..ops import TABLE, Op, make_opaque_op
-from ..primitives import ARRAYS
 from ..utils.formatting import Text
 
 BLOCK_NUMBERS = 1 << 18  # intermediate results of one block, so that they stay in the cache
@@ -46,18 +47,18 @@ INNER = replace(DOT, name="inner")  # factors of one kind, such as queries and k
 
 # No gradient flows through these, so their derivative rules are never used.
 DETACH = replace(TABLE["identity"], name="detach")
-MAX = replace(TOTAL, name="max")
+MAX = replace(TOTAL, name="max", forward=lambda *xs: max(xs))
 EQUAL = replace(ADD, name="equal", forward=lambda a, b: float(a == b), array_function="equal")
 GUARD = replace(
     TOTAL,
     name="guard",  # nan unless low ≤ x ≤ high, which sends the sample to the scalar engine
     forward=lambda x, low, high: 0.0 if low <= x <= high else math.nan,
-    array_function=lambda x, low, high: ARRAYS.xmuly((x < low) | (x > high), math.nan),  # type: ignore[arg-type]
+    array_function=lambda x, low, high: np.where((low <= x) & (x <= high), 0.0, math.nan),
 )
 NON_DIFFERENTIABLE_OPS = {DETACH, MAX, EQUAL, GUARD}
 
 
-class Operand(NamedTuple):
+class SlotOperand(NamedTuple):
     """The slots that an instruction reads."""
 
     slots: Array
@@ -82,7 +83,7 @@ class Instruction(NamedTuple):
     op: Op
     start: int
     shape: tuple[int, ...]  # (nodes,); for MATMUL and INNER, (groups, rows, columns)
-    operands: tuple[Operand, ...]
+    operands: tuple[SlotOperand, ...]
     is_differentiated: bool
     label: str
 
@@ -101,9 +102,9 @@ class Program:
 
     uniform: Stage
     batched: Stage
-    outputs: Operand  # the gradient is that of the first output
+    outputs: SlotOperand  # the gradient is that of the first output
     argument_count: int
-    has_parameters: bool  # otherwise the gradient is with respect to the arguments
+    differentiated_leaves: frozenset[Op]  # the kinds of them that an operation or an output uses
 
     @cached_property
     def numbers_per_sample(self) -> int:

@@ -13,7 +13,7 @@ import numpy as np
 from ..data import Array
 from ..primitives import ARRAYS
 from . import ir
-from .ir import GradientTarget, Instruction, Operand
+from .ir import GradientTarget, Instruction, SlotOperand
 
 # Multiplications in one sample's matrix product. `einsum` gains on BLAS as a block gets more rows.
 MIN_BLAS_SIZE_PER_ROW = 16
@@ -30,7 +30,7 @@ def _make_view(array: Array, slots: Array, strides: tuple[int, ...]) -> Array:
 class Reader:
     """Provides `values[operand.slots]` in `array`, which is a view where that is possible."""
 
-    def __init__(self, values: Array, operand: Operand) -> None:
+    def __init__(self, values: Array, operand: SlotOperand) -> None:
         self._values, self._slots, self.is_view = values, operand.slots, bool(operand.strides)
         if operand.strides:
             self.array = _make_view(values, operand.slots, operand.strides)
@@ -94,7 +94,7 @@ class Kernel(ABC):
     def backward(self) -> None: ...
 
 
-def _make_accumulator(grads: Array, operand: Operand) -> Accumulator | None:
+def _make_accumulator(grads: Array, operand: SlotOperand) -> Accumulator | None:
     return Accumulator(grads, operand.gradient_target) if operand.gradient_target else None
 
 

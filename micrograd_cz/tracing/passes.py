@@ -1,14 +1,14 @@
 """Rewrites of a traced graph into the operations that run well on arrays.
 
 A chain of additions over products becomes one sum of products, which the scheduler can join with
-its neighbors into a matrix product. The outputs of a softmax share their exponentials. A uniform
-operand of a batched operation is broadcast. Each pass takes time linear in the graph.
+its neighbors into a matrix product. A uniform operand of a batched operation is broadcast. Each
+pass takes time linear in the graph.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..ops import TABLE, Op
+from ..ops import Op
 from . import ir
 from .ir import ADD, DOT, MUL, TOTAL, Graph, Node
 
@@ -31,7 +31,6 @@ class GraphBuilder:
         self.nodes: list[Node] = []
         self.is_batched: list[bool] = []
         self._indices: dict[Node, int] = {}
-        self._softmax_terms: dict[tuple[int, ...], tuple[list[int], int]] = {}
         self.add_node((ir.ONE,), is_batched=True)
 
     def add_node(self, node: Node, is_batched: bool) -> int:
@@ -54,16 +53,6 @@ class GraphBuilder:
         return (
             index if self.is_batched[index] else self.add_operation(ir.MATMUL, (index, ONE_INDEX))
         )
-
-    def add_softmax(self, output_index: int, logits: tuple[int, ...]) -> int:
-        """Add exp(xⱼ − max) / Σ exp(xᵢ − max). The other outputs reuse all but the division."""
-        if logits not in self._softmax_terms:
-            largest = self.add_operation(ir.MAX, logits)
-            shifted = [self.add_operation(ir.SUB, (logit, largest)) for logit in logits]
-            exponentials = [self.add_operation(TABLE["exp"], (x,)) for x in shifted]
-            self._softmax_terms[logits] = exponentials, self.add_operation(TOTAL, exponentials)
-        exponentials, denominator = self._softmax_terms[logits]
-        return self.add_operation(TABLE["div"], (exponentials[output_index], denominator))
 
     def add_sum(self, terms: Sum) -> int:
         """Add a MATMUL for the weighted inputs and biases, and INNER for the other products."""
@@ -114,9 +103,6 @@ def lower_graph(graph: Graph) -> tuple[Graph, list[bool]]:
             new_index = builder.add_sum(Sum(*[list(map(get_new_index, part)) for part in node]))
         elif len(node) == 1:
             new_index = builder.add_node(node, node[0] in ir.BATCHED_LEAVES)
-        elif node[0].name == "softmax":
-            logits = tuple(map(get_new_index, node[1:]))
-            new_index = builder.add_softmax(node[0].parameter, logits)
         else:
             new_index = builder.add_operation(node[0], list(map(get_new_index, node[1:])))
         new_indices[index] = new_index

@@ -15,7 +15,7 @@ import numpy as np
 from ..data import Array
 from ..ops import Op
 from . import ir
-from .ir import GradientTarget, Graph, Instruction, Operand, Program, Stage
+from .ir import GradientTarget, Graph, Instruction, Program, SlotOperand, Stage
 from .passes import ONE_INDEX, lower_graph
 
 MAX_SPLIT_NODES = 3  # so few nodes run faster one by one than with a gather and a scatter
@@ -59,8 +59,9 @@ class _Scheduler:
         # The backward pass starts with gradients in the first output, and in all uniform slots.
         uniform = self._build_stage(False, initialized_slots=slice(None))
         batched = self._build_stage(True, initialized_slots=outputs.slots[:1])
-        has_parameters = any(self._graph.nodes[index][0] is ir.PARAMETER for index in leaves)
-        return Program(uniform, batched, outputs, len(arguments), has_parameters)
+        used_nodes = {*self._graph.outputs}.union(*self._inputs)
+        kinds = {self._graph.nodes[index][0] for index in used_nodes} & ir.DIFFERENTIABLE_LEAVES
+        return Program(uniform, batched, outputs, len(arguments), frozenset(kinds))
 
     def _group_nodes(self) -> dict[GroupKey, list[int]]:
         nodes, all_inputs = self._graph.nodes, self._inputs
@@ -143,7 +144,7 @@ class _Scheduler:
         key: GroupKey,
         nodes: list[int],
         shape: tuple[int, ...],
-        operands: list[Operand],
+        operands: list[SlotOperand],
         label: str,
     ) -> None:
         start = self._assign_slots(nodes, key.is_batched)
@@ -163,7 +164,7 @@ class _Scheduler:
         slots = map(self._slots.__getitem__, indices.ravel().tolist())
         return np.fromiter(slots, np.intp, indices.size).reshape(indices.shape)
 
-    def _make_operand(self, nodes: Sequence[object], needs_gradient: bool) -> Operand:
+    def _make_operand(self, nodes: Sequence[object], needs_gradient: bool) -> SlotOperand:
         slots = self._get_slots(nodes)
         return _make_operand(slots, slots if needs_gradient else None)
 
@@ -189,10 +190,12 @@ class _Scheduler:
         return Stage(tuple(instructions[::-1]), len(is_written), np.flatnonzero(is_accumulator))
 
 
-def _make_operand(slots: Array, gradient_slots: Array | None, is_matrix: bool = False) -> Operand:
+def _make_operand(
+    slots: Array, gradient_slots: Array | None, is_matrix: bool = False
+) -> SlotOperand:
     strides = _find_strides(slots, is_matrix)
     if gradient_slots is None:
-        return Operand(slots, strides)
+        return SlotOperand(slots, strides)
     gradient_strides = (
         strides if gradient_slots is slots else _find_strides(gradient_slots, is_matrix)
     )
@@ -200,7 +203,7 @@ def _make_operand(slots: Array, gradient_slots: Array | None, is_matrix: bool = 
     target = GradientTarget(
         gradient_slots, None if duplicates else gradient_strides, False, duplicates
     )
-    return Operand(slots, strides, target)
+    return SlotOperand(slots, strides, target)
 
 
 def _find_strides(slots: Array, is_matrix: bool) -> tuple[int, ...] | None:

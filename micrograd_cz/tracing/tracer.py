@@ -8,18 +8,28 @@ random draw and advances no state.
 """
 
 import math
+import sys
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
 from ..engine import Constant, Operand, Value, apply, apply_operator, to_value
+from ..functions import take
 from ..ops import Op
 from ..protocols import Node
 from . import ir
-from .arguments import HashedValue, SampleArgument
-from .frames import find_user_location, get_call_site
+from .arguments import SampleArgument, SelectedItem
+from .bytecode import find_user_location, is_trusted
 
 MAX_TRACE_NODES = 5_000_000
+MAX_TABLE_SIZE = 100_000  # of `take`, whose compiled form reads each entry for each sample
+
+_NUMBER_READ = "branches on a Value, or reads its .data ({})"
+_INTEGER_READ = "uses a Value as a Python integer ({}), which take(items, index) would avoid"
+_INVALID_TABLE = (
+    "selects an item ({}), which compiles only for an index from 0, at most "
+    f"{MAX_TABLE_SIZE:,} plain Values in rows of one length, and code without `is`"
+)
 
 
 class ConcretizationError(TypeError):
@@ -78,7 +88,6 @@ class Tracer(Value):
     index: int = vars(Node)["locals"]
     label = ""  # in place of the slot, which would have to be filled for each node
     _data = None  # type: ignore[assignment]
-    is_key = False  # whether it has been hashed
 
     def record_operation(self, op: Op, inputs: tuple[Value, ...]) -> Value:
         return self.trace.record(op, inputs)
@@ -93,8 +102,23 @@ class Tracer(Value):
     def detach(self) -> Value:
         return self.trace.record(ir.DETACH, (self,))
 
+    def record_maximum(self, values: Sequence[Value]) -> Value:
+        return self.trace.record(ir.MAX, values)
+
+    def record_selection(self, rows: Sequence[Sequence[Value]]) -> Sequence[Value]:
+        return self.trace.record_selection(rows, self)
+
+    def __int__(self) -> int:
+        self.trace.prevent_compilation(_INTEGER_READ)
+        return int(self.data)
+
+    def __index__(self) -> int:
+        self.trace.prevent_compilation(_INTEGER_READ)
+        return super().__index__()
+
     def _read_number(self) -> float:
-        self.trace.note_number_read()
+        self.trace.prevent_compilation(_NUMBER_READ)
+        self.trace.extracts_number |= not (self.is_constant or is_trusted(sys._getframe(1).f_code))
         return self.trace.numbers[self.index]
 
     data = _make_concretizing_property("data").getter(_read_number)
@@ -106,35 +130,48 @@ class Tracer(Value):
     backward = _make_concretizing_property("backward")
 
     def __eq__(self, other: object) -> bool:
-        """Answer as an ordinary Value does, and raise where a number would answer differently."""
-        if other is self or (self.is_key and getattr(other, "is_key", False)):
-            return other is self
-        if isinstance(other, (ArgumentTracer, SampleArgument)):
-            return other == self
-        is_lookup = self.is_key and self._hash_site == get_call_site()
-        if not (is_lookup or isinstance(other, Value)):
-            return self.data == other  # type: ignore[no-any-return]
-        self.trace.compares_identity = True
-        if self.data == (other.data if isinstance(other, Value) else other):
-            raise TypeError(
-                f"a computed Value of {self.data!r} is compared with an equal Value or looked up "
-                "among numbers, but Values compare and hash by identity; use its .data, or `is`"
-            )
-        return False
+        if isinstance(other, (ArgumentTracer, SelectionTracer)):
+            return NotImplemented
+        return super().__eq__(other)
 
-    def __hash__(self) -> int:
-        """Hash the number, so that a lookup among numbers reaches `__eq__`."""
-        self.is_key = self.trace.compares_identity = True
-        self._hash_site = get_call_site()  # a lookup hashes and compares in one instruction
-        return hash(self.data)
+    __hash__ = Value.__hash__
 
 
 class ArgumentTracer(Tracer):
     """An input or a target. It compares and hashes as its number does."""
 
     __slots__ = ()
+    is_key = False
     __eq__ = SampleArgument.__eq__
     __hash__ = SampleArgument.__hash__
+
+
+class SelectionTracer(Tracer):
+    """A result of `take`. Which `item` it equals depends on the sample."""
+
+    __slots__ = ()
+    item: Value
+
+    def __getattr__(self, name: str) -> object:
+        if name not in vars(self.item):  # otherwise a program has added it
+            raise AttributeError(f"'Value' object has no attribute {name!r}")
+        self.trace.concretize()
+        return getattr(self, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if not hasattr(Tracer, name):
+            self.trace.concretize()
+            setattr(self, name, value)
+        else:
+            super().__setattr__(name, value)
+
+    def __eq__(self, other: object) -> bool:
+        self.trace.concretize()
+        return self == other
+
+    def __hash__(self) -> int:
+        self.trace.concretize()
+        return hash(self)
 
 
 class ParameterTracer(Tracer):
@@ -143,8 +180,9 @@ class ParameterTracer(Tracer):
     __slots__ = ()
     trace = index = None  # type: ignore[assignment]  # in the instance dict, to preserve `.grad`
     label = vars(Node)["label"]
-    __eq__ = Value.__eq__
-    __hash__ = Value.__hash__
+
+
+_PLAIN_TYPES = {Value, Constant, Tracer, ArgumentTracer, SelectionTracer, ParameterTracer}
 
 
 @lru_cache
@@ -153,17 +191,26 @@ def _get_parameter_tracer_type(cls: type[Value]) -> type:
     return ParameterTracer if cls is Value else type(cls.__name__, (cls, ParameterTracer), {})
 
 
+def find_replaced_operator() -> str:
+    """Return a method that a program has replaced on Value, and that a Tracer would not call."""
+    for name in ("__add__", "__radd__", "__sub__", "__rsub__", "__mul__", "__rmul__", "detach"):
+        if not (code := getattr(getattr(Value, name), "__code__", None)) or not is_trusted(code):
+            return f"Value.{name}"
+    return ""
+
+
 class Trace:
     """The nodes of one call. Node i has the number `numbers[i]`, and is the object `values[i]`."""
 
-    def __init__(self, differentiate_captured: bool) -> None:
+    def __init__(self, differentiate_captured: bool, tests_identity: bool) -> None:
         self.nodes: list[ir.Node] = []
         self.numbers: list[float] = []
         self.values: list[Any] = []
         self.uniform_leaves: list[int] = []  # parameters and captured Values
         self.user_partials: dict[int, tuple[float, ...]] = {}  # of the nodes from `define_op`
-        self.read_location = ""  # of the first read of a number, which prevents compilation
-        self.compares_identity = False  # whether it compared or hashed a computed Value
+        self.fallback_reason = ""  # the first read of a number, which prevents compilation
+        self.extracts_number = False  # whether the user's code read a computed Value's `.data`
+        self._tests_identity = tests_identity  # `is` would distinguish a selection from its item
         self._captured_node = (ir.PARAMETER if differentiate_captured else ir.CONSTANT,)
         self._captured_indices: dict[object, int] = {}
         self._parameter_types: list[type] = []
@@ -189,9 +236,9 @@ class Trace:
         argument.is_constant = not is_variable
         return argument
 
-    def capture(self, value: Value) -> int:
+    def capture(self, value: Any) -> int:
         """Return the index of the leaf for a Value from outside the trace, adding it if needed."""
-        if isinstance(value, Tracer):  # of an enclosing trace
+        if value._data is None:  # a Tracer of an enclosing trace
             value.trace.concretize()
         number = value._data
         if value.is_constant:  # equal constants share a leaf
@@ -199,23 +246,23 @@ class Trace:
             leaf = (ir.CONSTANT if number else ir.ZERO,)
         else:
             key, leaf = (id(value), id(number)), self._captured_node
-        index = self._captured_indices.setdefault(key, len(self.nodes))
-        if index == len(self.nodes):
+        new_index = len(self.nodes)
+        if (index := self._captured_indices.setdefault(key, new_index)) == new_index:
             self.uniform_leaves.append(index)
-            self._add_node(leaf, number, value)
+            self.nodes.append(leaf)  # a call of `_add_node` would slow down each weight
+            self.numbers.append(number)
+            self.values.append(value)
         return index
 
-    def get_indices(self, values: Iterable[Value]) -> list[int]:
+    def get_indices(self, values: Iterable[Any]) -> list[int]:
         return [
-            value.index
-            if isinstance(value, Tracer) and value.trace is self
-            else self.capture(value)
+            value.index if value._data is None and value.trace is self else self.capture(value)
             for value in values
         ]
 
     def record(self, op: Op, inputs: Sequence[Value]) -> Value:
         """Add a node. Its number is computed too, so that an error is raised where it occurs."""
-        if len(self.nodes) > MAX_TRACE_NODES and not self.read_location:
+        if len(self.nodes) > MAX_TRACE_NODES and not self.fallback_reason:
             raise ValueError(
                 f"one sample must take at most {MAX_TRACE_NODES:,} operations to be traced; use "
                 'dot and total for long sums, or engine="scalar"'
@@ -233,34 +280,61 @@ class Trace:
             raise
         return self._add_tracer(Tracer, (op, *indices), y)
 
-    def note_number_read(self) -> None:
-        self.read_location = self.read_location or find_user_location()
+    def record_selection(self, rows: Sequence[Sequence[Value]], index: Tracer) -> Sequence[Value]:
+        """Return `rows[index]`, recorded as the product of a one-hot vector and a matrix."""
+        if (
+            self.fallback_reason
+            or self._tests_identity
+            or self.numbers[index.index] not in range(len(rows))
+            or len(set(map(len, rows))) > 1
+            or not 0 < len(rows) * len(rows[0]) <= MAX_TABLE_SIZE
+            or not {*map(type, row) for row in rows} <= _PLAIN_TYPES
+        ):
+            self.prevent_compilation(_INVALID_TABLE)
+            return take(rows, Constant(index.data))  # type: ignore[no-any-return]
+        one_hot = [self.record(ir.EQUAL, (index, Constant(j))) for j in range(len(rows))]
+        mask, selection = self.get_indices(one_hot), []
+        for item, column in zip(rows[int(self.numbers[index.index])], zip(*rows)):
+            node = ir.DOT, *self.get_indices(column), *mask
+            number = self.numbers[self.get_indices([item])[0]]
+            selection.append(self._add_tracer(SelectionTracer, node, number))
+            vars(selection[-1])["item"] = item
+        # Any other index needs the scalar engine, and so does the nan of 0 · ∞ for another item.
+        self.record_guard(self.record(ir.TOTAL, one_hot), 1, 1)
+        self.record_guard(self.record(ir.TOTAL, selection), -math.inf, math.inf)
+        return selection
+
+    def record_guard(self, value: Value, low: float, high: float) -> None:
+        """Make the scalar engine compute each sample in which `value` is out of range, or nan."""
+        self.record(ir.GUARD, (value, Constant(low), Constant(high)))
+
+    def prevent_compilation(self, reason: str) -> None:
+        """Keep the first `reason`, with the user's file and line in its placeholder."""
+        self.fallback_reason = self.fallback_reason or reason.format(find_user_location())
 
     def concretize(self) -> None:
         """Turn each Tracer into the Value that the scalar engine would have computed."""
-        self.note_number_read()
+        self.prevent_compilation(_NUMBER_READ)
         self.restore_parameters()
         for index, (value, (op, *indices)) in enumerate(zip(self.values, self.nodes)):
             if not isinstance(value, Tracer):
                 continue
             number, label = self.numbers[index], value.label
-            value_type: Any = HashedValue if value.is_key else Value
-            if op in ir.BATCHED_LEAVES:
-                value.__class__ = SampleArgument  # type: ignore[assignment]
-                SampleArgument.__init__(value, number, is_variable=op is ir.VARIABLE)  # type: ignore[arg-type]
+            if isinstance(value, SelectionTracer):
+                _reinitialize(value, SelectedItem, value.item)
+            elif op in ir.BATCHED_LEAVES:
+                _reinitialize(value, SampleArgument, number, op is ir.VARIABLE)
             elif op in ir.NON_DIFFERENTIABLE_OPS:
-                value.__class__ = value_type if op is ir.DETACH else Constant  # type: ignore[assignment]
-                Value.__init__(value, number)
+                _reinitialize(value, Value if op is ir.DETACH else Constant, number)
             else:
                 xs = [self.numbers[i] for i in indices]
                 partials = self.user_partials.get(index) or op.compute_partials(number, xs)
-                value.__class__ = value_type
                 inputs = tuple(self.values[i] for i in indices)
-                Value.__init__(value, number)
+                _reinitialize(value, Value, number)
                 value.op, value.inputs, value.locals = op, inputs, partials
             value.label = label
 
-    def _add_tracer(self, cls: type[Tracer], node: ir.Node, number: float) -> Tracer:
+    def _add_tracer[T: Tracer](self, cls: type[T], node: ir.Node, number: float) -> T:
         tracer = object.__new__(cls)
         tracer.trace, tracer.index = self, self._add_node(node, number, tracer)
         return tracer
@@ -270,3 +344,8 @@ class Trace:
         self.numbers.append(number)
         self.values.append(value)
         return len(self.nodes) - 1
+
+
+def _reinitialize(value: Value, cls: type[Value], *arguments: Any) -> None:
+    value.__class__ = cls
+    cls.__init__(value, *arguments)

@@ -7,7 +7,7 @@ lazy import numpy as np
 
 from ..data import Array, ArrayLike, require_same_index, to_real_array
 from ..engine import Value
-from .batch import BatchFunction, Outputs
+from .batch import DISCONNECTED_GRAPH, BatchFunction, Outputs
 
 type ScalarFunction = Callable[..., Outputs]
 
@@ -40,6 +40,8 @@ class Vectorized:
 
         function = BatchFunction(compute_output, variable_count=len(arrays))
         values, gradients = function.compute_row_gradients(columns)
+        if function.extracts_number and not function.is_connected and values.any():
+            raise ValueError(DISCONNECTED_GRAPH)
         return values.reshape(shape), tuple(gradient.reshape(shape) for gradient in gradients)
 
 

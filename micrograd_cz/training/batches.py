@@ -28,11 +28,17 @@ class Minibatch(NamedTuple):
     size: int
 
 
-class Block:
+class BatchBlock:
     """Buffers for `row_count` rows of each of `epoch_count` epochs, split into batches."""
 
     def __init__(
-        self, data: Dataset, epoch_count: int, row_count: int, batch_size: int, dtype: DTypeLike
+        self,
+        data: Dataset,
+        epoch_count: int,
+        row_count: int,
+        batch_size: int,
+        output_count: int,
+        dtype: DTypeLike,
     ) -> None:
         self.epoch_count = epoch_count
         size = epoch_count * row_count
@@ -40,7 +46,7 @@ class Block:
         # This order keeps a batch's targets contiguous, or at least in long runs.
         order: Literal["C", "F"] = "F" if batch_size < data.output_count else "C"
         self._D = np.empty((data.output_count, size), dtype, order)
-        self._Y = np.empty_like(self._D)
+        self._Y = np.empty((output_count, size), dtype, order)
         self._losses, self._row_numbers = np.empty(size), np.empty(size, np.intp)
         self._data = data
         self._loaded_rows: Array | slice | None = None
@@ -74,10 +80,11 @@ def load_blocks(
     batch_size: int,
     rng: np.random.Generator | None,
     *,
+    output_count: int,
     dtype: DTypeLike,
     capacity: int,
     needs_epoch_boundary: bool,
-) -> Iterator[tuple[Block, bool]]:
+) -> Iterator[tuple[BatchBlock, bool]]:
     """Yield blocks of about `capacity` samples, each with whether it ends an epoch."""
     p = len(data)
     capacity = min(capacity, MAX_BATCHES * batch_size)
@@ -86,13 +93,13 @@ def load_blocks(
     epochs_per_block = 1 if needs_epoch_boundary else max(max_epochs_per_block, 1)
     full_block_count, remainder = divmod(epoch_count, epochs_per_block)
     parts = [slice(start, min(start + rows_per_block, p)) for start in range(0, p, rows_per_block)]
-    blocks: dict[tuple[int, int], Block] = {}  # by shape, so that buffers are reused
+    blocks: dict[tuple[int, int], BatchBlock] = {}  # by shape, so that buffers are reused
     for block_epochs in chain(repeat(epochs_per_block, full_block_count), repeat(1, remainder)):
         order = None if rng is None else _draw_permutations(rng, block_epochs, p)
         for part in parts:
             shape = block_epochs, part.stop - part.start
             if shape not in blocks:
-                blocks[shape] = Block(data, *shape, batch_size, dtype)
+                blocks[shape] = BatchBlock(data, *shape, batch_size, output_count, dtype)
             blocks[shape].load(part if order is None else order[:, part].ravel())
             yield blocks[shape], part.stop == p
 

@@ -3,19 +3,23 @@
 import math
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..data import ArrayLike, Dataset, to_real_array, validate_inputs
+from ..locales import LANGUAGES
 from ..losses import LossChoice, Objective, Reduction, get_default_loss
 from ..matrix import MatrixMLP
-from ..network import LayeredNetwork
 from ..nn import MLP, Module
+from ..ops import Op
+from ..tracing.batch import DISCONNECTED_GRAPH
+from ..tracing.bytecode import TRUSTED_PATH_PREFIXES
 from ..utils.progress import Progress
-from ..utils.validation import validate_integer
+from ..utils.validation import validate_choice, validate_integer
 from .batches import load_blocks
 from .engines import Engine, EngineChoice, make_engine
 from .history import History
@@ -24,7 +28,7 @@ from .optimizers import LearningRate, OptimizerName, make_optimizer
 from .trainer import DivergenceError, Trainer
 
 DEFAULT_LEARNING_RATE = 0.1
-MAX_SHORT_RUN_EPOCHS, MAX_SHORT_RUN_UPDATES = 3, 32  # it can diverge before its history shows it
+MAX_FINAL_LOSS_ROWS = 1000  # a larger set is sampled, so that the measurement costs no epoch
 
 
 def train(
@@ -46,9 +50,11 @@ def train(
     progress: bool | None = None,
     callback: Callable[[int, History], object] | None = None,
     record_weights: bool = False,
+    lang: str = "en",
 ) -> History:
-    """Train any `Module`, or a `MatrixMLP`, in place: Δw = −ε(t) Σ ∇E_k over each batch.
+    """Train a network in place: Δw = −ε(t) Σ ∇E_k over each batch.
 
+    `net` is a `MatrixMLP`, or any object with `__call__` for one sample and `parameters()`.
     `learning_rate` is a number, or ε(t) with t = 1, 2, … counting updates. Without one, SGD steps
     by 0.1 times the gradient of the batch's mean loss. `batch_size` None is full batch, and 1 is
     online. `loss` is one of `losses`, its name, a function (y, d) of one sample, or None for the
@@ -60,8 +66,7 @@ def train(
     >>> net.predict([2]).round(3).tolist()
     [[5.0]]
     """
-    if not isinstance(net, (Module, MatrixMLP)):
-        raise TypeError(f"net must be a micrograd_cz.Module or a MatrixMLP; got {net!r:.60}")
+    net = to_model(net)
     if callback is not None and not callable(callback):
         raise TypeError(f"callback must be a function (epoch, history); got {callback!r:.60}")
     epochs = validate_integer("epochs", epochs, minimum=0)
@@ -72,6 +77,7 @@ def train(
     batch_size = p if batch_size is None else min(validate_integer("batch_size", batch_size), p)
     metrics = MetricAccumulator(objective, data, batch_size)
     history = metrics.history
+    history.lang, history.output_op = validate_choice("lang", lang, LANGUAGES), _get_output_op(net)
     validation_data = _validate_pair(
         validation, partial(validate_dataset, training_data=data), metrics
     )
@@ -89,6 +95,7 @@ def train(
         epochs,
         batch_size,
         np.random.default_rng(seed) if shuffle and batch_size < p else None,
+        output_count=objective.output_count,
         dtype=backend.weights.dtype,
         capacity=backend.block_capacity,
         needs_epoch_boundary=callback is not None or validation is not None,
@@ -104,7 +111,10 @@ def train(
             for block, ends_epoch in blocks:
                 metrics.add_training(trainer.run_block(block), block.epoch_count, ends_epoch)
                 _report_engine(backend, history)
-                bar.advance(len(block.batches), history.format_latest)
+                bar.advance(len(block.batches), history.format_progress)
+                is_disconnected = backend.function and not backend.function.is_connected
+                if ends_epoch and is_disconnected and history.loss[-1]:
+                    raise ValueError(f"no sample's loss depends on a weight; {DISCONNECTED_GRAPH}")
                 if ends_epoch and validation_data is not None:
                     metrics.add_validation(backend.evaluate(validation_data), len(validation_data))
                 if ends_epoch and callback is not None:
@@ -112,12 +122,9 @@ def train(
                         should_stop = callback(len(history.loss), history)
                     if should_stop is True or should_stop is np.True_:
                         break
+        if history.loss and _has_no_side_effects(net, objective, history):
+            _measure_final_loss(history, backend, data)
         _check_divergence(history, is_default_rate=learning_rate is None)
-        is_short = (
-            0 < len(history.loss) <= MAX_SHORT_RUN_EPOCHS and update_count <= MAX_SHORT_RUN_UPDATES
-        )
-        if learning_rate is None and is_short and _has_no_side_effects(net, objective, history):
-            _check_divergence(_append_final_loss(history, backend, data), is_default_rate=True)
     except DivergenceError as error:
         if learning_rate is None:  # the caller did not ask to see a divergence
             backend.weights[...] = initial_weights
@@ -136,6 +143,49 @@ def train(
     return history
 
 
+class _ModuleAdapter(Module):
+    """A model that has the methods of a Module, but not the base class."""
+
+    def __init__(self, net: Any) -> None:
+        self.net = net
+
+    def __call__(self, x: Any) -> Any:
+        return self.net(x)
+
+    def parameters(self) -> list[Any]:
+        return list(self.net.parameters())
+
+
+def to_model(net: object) -> Module | MatrixMLP:
+    """Return `net`, or a Module that calls it and shares its parameters."""
+    if isinstance(net, (Module, MatrixMLP)):
+        return net
+    if isinstance(net, type) or not (callable(net) and callable(getattr(net, "parameters", None))):
+        raise TypeError(
+            f"net must be a MatrixMLP, or an object with __call__ and parameters(); got {net!r:.60}"
+        )
+    return _ModuleAdapter(net)
+
+
+def evaluate_model(
+    net: Module | MatrixMLP,
+    X: ArrayLike,
+    D: ArrayLike,
+    loss: LossChoice = None,
+    reduction: Reduction | None = None,
+) -> tuple[float, float | None]:
+    """Return the loss and the accuracy of the current weights, as a History measures them."""
+    net = to_model(net)
+    objective, validate_dataset = _resolve_objective(net, X, D, loss, reduction)
+    data = validate_dataset(X, D)
+    metrics = MetricAccumulator(objective, data, len(data))
+    try:
+        metrics.add_validation(make_engine("auto", net, objective, data).evaluate(data), len(data))
+    except OverflowError:
+        return math.inf, None
+    return metrics.history.validation_loss[0], next(iter(metrics.history.validation_accuracy), None)
+
+
 def _resolve_objective(
     net: Module | MatrixMLP,
     X: ArrayLike,
@@ -144,20 +194,31 @@ def _resolve_objective(
     reduction: Reduction | None,
 ) -> tuple[Objective, Callable[..., Dataset]]:
     """Return the objective, and a function (X, D) that validates data for it."""
-    output_count = net.get_output_count()
-    is_count_known = output_count is not None
-    if output_count is None:  # calling `net` to find out could consume a draw or advance its state
-        row_count = len(validate_inputs(X, net.get_input_count(), None, net.feature_names))
-        output_count = max(to_real_array(D, "D").size // row_count, 1)
+    output_count, output = net.get_output_count(), net.get_output_activation()
     if loss is None and isinstance(net, MLP):  # also for a subclass with its own __call__
-        names = {"softmax"} if net.softmax else {each.op.name for each in net.layers[-1].neurons}
-        loss = get_default_loss(names.pop() if len(names) == 1 else None)
-    objective = Objective(loss, reduction, net.get_output_activation(), output_count)
-    data_objective = objective
-    if objective.has_class_targets and not is_count_known and output_count == 1:
-        data_objective = Objective("squared_error", None, None, 1)  # class indices stay a column
+        op = _get_output_op(net)
+        loss = get_default_loss("softmax" if net.softmax else op.name if op else None)
+    objective = data_objective = Objective(loss, reduction, output, output_count or 1)
+    if output_count is None or (objective.function and not objective.has_class_targets):
+        row_count = len(validate_inputs(X, net.get_input_count(), None, net.feature_names))
+        target_count = max(to_real_array(D, "D").size // row_count, 1)
+        if output_count is None:  # calling `net` to find out could consume a draw or advance state
+            objective = data_objective = Objective(loss, reduction, output, target_count)
+        if target_count == 1 and (objective.has_class_targets or objective.function):
+            data_objective = Objective(
+                "squared_error", None, None, 1
+            )  # class indices stay a column
     dtype = net.dtype if isinstance(net, MatrixMLP) else float
     return objective, partial(net.validate_dataset, objective=data_objective, dtype=dtype)
+
+
+def _get_output_op(net: Module | MatrixMLP) -> Op | None:
+    """Return the activation of the output neurons, if they have one in common."""
+    if isinstance(net, MatrixMLP):
+        return net.architecture.ops[-1]
+    layers: list[Any] = net.layers if isinstance(net, MLP) else [net]
+    ops = {getattr(neuron, "op", None) for neuron in getattr(layers[-1], "neurons", layers[-1:])}
+    return op if len(ops) == 1 and isinstance(op := ops.pop(), Op) else None
 
 
 def _validate_pair(
@@ -187,29 +248,34 @@ def _report_engine(engine: Engine, history: History) -> None:
 
 def _has_no_side_effects(net: Module | MatrixMLP, objective: Objective, history: History) -> bool:
     """Return whether an extra evaluation is known to consume no draw and to advance no state."""
-    if history.engine != "scalar":
-        return True
-    return isinstance(net, LayeredNetwork) and not (
-        objective.function or net.get_unsupported_reason()
-    )
+    return history.engine != "scalar" or not (objective.function or net.get_unsupported_reason())
 
 
-def _append_final_loss(history: History, engine: Engine, data: Dataset) -> History:
-    """Return a copy of `history` that ends with the loss of the final weights."""
-    with np.errstate(all="ignore"):
-        loss_sum = sum(float(evaluation.losses.sum()) for evaluation in engine.evaluate(data))
-    final_loss = loss_sum / len(data) if history.reduction == "mean" else loss_sum
-    return replace(history, loss=[*history.loss, final_loss])
+def _measure_final_loss(history: History, engine: Engine, data: Dataset) -> None:
+    """Set `history.final_loss` from a sample of `data`, or from all if it indicates divergence."""
+    for step in dict.fromkeys([math.ceil(len(data) / MAX_FINAL_LOSS_ROWS), 1]):
+        sample, loss_sum = replace(data, X=data.X[::step], D=data.D[::step]), math.inf
+        with np.errstate(all="ignore"), suppress(OverflowError):
+            try:
+                loss_sum = sum(float(each.losses.sum()) for each in engine.evaluate(sample))
+            except ValueError, ZeroDivisionError:  # the run is valid, though another would not be
+                return
+        history.final_loss = (
+            loss_sum / len(sample) * (len(data) if history.reduction == "sum" else 1)
+        )
+        if not history.diverged:
+            return
 
 
 def _check_divergence(history: History, is_default_rate: bool) -> None:
     if not history.diverged:
         return
-    change = f"the loss rose from {history.initial_loss:.4g} to {history.loss[-1]:.4g}"
+    last = history.loss[-1] if history.final_loss is None else history.final_loss
+    change = f"the loss rose from {history.initial_loss:.4g} to {last:.4g}"
     if is_default_rate:
         raise DivergenceError(f"training diverged at the default learning rate: {change}")
     warnings.warn(
         f"training diverged: {change}. Lower learning_rate, or scale the inputs",
         RuntimeWarning,
-        skip_file_prefixes=(str(Path(__file__).parent.parent / "_")[:-1],),
+        skip_file_prefixes=TRUSTED_PATH_PREFIXES,
     )

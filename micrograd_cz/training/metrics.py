@@ -30,7 +30,10 @@ class MetricAccumulator:
             self._is_correct = partial(_compare_threshold, 0.5 if has_probabilities else 0.0)
         self._epoch_sums: Array | float = 0.0
         self.history = History(
-            loss_name=objective.name, reduction=objective.reduction, sample_count=self._p
+            loss_name=objective.name,
+            loss_function=objective.loss,
+            reduction=objective.reduction,
+            sample_count=self._p,
         )
         self._set_chance_levels(objective, data)
 
@@ -47,27 +50,29 @@ class MetricAccumulator:
         if history.initial_loss is None:
             initial_mean = float(evaluation.losses[: self._batch_size].mean(dtype=float))
             history.initial_loss = self._scale_mean(initial_mean)
-            if self._labels and len(evaluation.Y) != len(evaluation.D):  # under a custom loss
-                self._is_correct = history.chance_accuracy = None
         self._epoch_sums = sums = self._epoch_sums + self._sum_epochs(evaluation, epoch_count)
         if ends_epoch:
-            self._append(sums, self._p, history.loss, history.accuracy)
+            self._append_epochs(sums, self._p, history.loss, history.accuracy)
             self._epoch_sums = 0.0
 
     def add_validation(self, evaluations: Iterable[Evaluation], p: int) -> None:
         with np.errstate(all="ignore"):
             sums = np.sum([self._sum_epochs(evaluation, 1) for evaluation in evaluations], axis=0)
-        self._append(sums, p, self.history.validation_loss, self.history.validation_accuracy)
+        self._append_epochs(sums, p, self.history.validation_loss, self.history.validation_accuracy)
 
     def _sum_epochs(self, evaluation: Evaluation, epoch_count: int) -> Array:
         """Return a column for each epoch, with its loss and its number of correct samples."""
         metrics = np.zeros((2, len(evaluation.losses)))
         metrics[0] = evaluation.losses
+        if self._labels and len(evaluation.Y) != len(evaluation.D):  # under a custom loss
+            self._labels = self._is_correct = self.history.chance_accuracy = None
         if self._is_correct:
             metrics[1] = self._is_correct(evaluation.Y, evaluation.D)
         return metrics.reshape(2, epoch_count, -1).sum(axis=2)
 
-    def _append(self, sums: Array, p: int, losses: list[float], accuracies: list[float]) -> None:
+    def _append_epochs(
+        self, sums: Array, p: int, losses: list[float], accuracies: list[float]
+    ) -> None:
         loss_sums, correct_counts = sums.tolist()
         losses += [loss / p for loss in loss_sums] if self._is_mean else loss_sums
         if self._is_correct:
@@ -89,8 +94,8 @@ class MetricAccumulator:
         if objective.has_class_targets:
             self.history.chance_accuracy = float(mean.max())
         elif self._labels and len(mean) == 1:
-            positive_share = float(mean[0] - self._labels[0]) / (1 - self._labels[0])
-            self.history.chance_accuracy = max(positive_share, 1 - positive_share)
+            positive_fraction = float(mean[0] - self._labels[0]) / (1 - self._labels[0])
+            self.history.chance_accuracy = max(positive_fraction, 1 - positive_fraction)
 
 
 def _compute_constant_loss(spec: LossSpec, mean: Array, D: Array) -> float:

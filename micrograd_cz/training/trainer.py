@@ -7,9 +7,11 @@ from typing import Self
 
 import numpy as np
 
+from ..nn import Module
 from ..tracing.executor import is_finite
+from ..tracing.snapshot import Snapshot
 from ..utils.validation import validate_positive
-from .batches import Block, Minibatch
+from .batches import BatchBlock, Minibatch
 from .engines import Engine
 from .history import Evaluation, WeightSnapshot
 from .optimizers import SGD, LearningRate
@@ -39,22 +41,42 @@ class Trainer:
         self._t = self._checkpoint_t = 0  # the number of updates
         self._checkpoint = [array.copy() for array in optimizer.state]
         self._is_network_current = True
+        self._schedule_reads_network = self._is_schedule_coupled = False
+        if callable(learning_rate):
+            reach = Snapshot(learning_rate)
+            parameters = engine.net.parameters() if isinstance(engine.net, Module) else []
+            self._schedule_reads_network = reach.refers_to([engine.net, *parameters])
+            may_change_function = engine.function is not None and not reach.is_immutable
+            self._is_schedule_coupled = self._schedule_reads_network or may_change_function
 
-    def run_block(self, block: Block) -> Evaluation:
+    def run_block(self, block: BatchBlock) -> Evaluation:
         """Update once for each batch. Return each sample's evaluation just before its update."""
-        learning_rates = self._get_learning_rates(len(block.batches))
-        self._is_network_current = False
+        batches = block.batches
         with np.errstate(all="ignore"):
+            if self._is_schedule_coupled:
+                evaluations = [self._run_checked_update(b, self._call_schedule()) for b in batches]
+                return _join_evaluations(evaluations, block)
+            learning_rates = self._get_learning_rates(len(batches))
             if self._engine.is_repeatable:  # so one check suffices, unless it fails
                 with suppress(ArithmeticError, ValueError):  # the loop below raises it again
-                    if result := self._run_updates(
-                        block.batches, learning_rates, block.all_samples
-                    ):
+                    if result := self._run_updates(batches, learning_rates, block.all_samples):
                         return result
                 self._roll_back()
-            evaluations = list(map(self._run_checked_update, block.batches, learning_rates))
-        losses, outputs, _ = zip(*evaluations)
-        return Evaluation(np.concatenate(losses), np.hstack(outputs), block.all_samples.D)
+            evaluations = list(map(self._run_checked_update, batches, learning_rates))
+        return _join_evaluations(evaluations, block)
+
+    def _call_schedule(self) -> float:
+        """Return the next rate, from a function that may read the weights or change the loss."""
+        if self._schedule_reads_network:
+            self._update_network()
+        snapshot = Snapshot(self._learning_rate)
+        if snapshot.has_stores:
+            snapshot.add_large_containers()
+        (learning_rate,) = self._get_learning_rates(1)
+        if snapshot.find_changed_objects():
+            self._update_network()
+            self._engine.read_from_network()
+        return learning_rate
 
     def _run_checked_update(self, batch: Minibatch, learning_rate: float) -> Evaluation:
         cause = None
@@ -73,6 +95,7 @@ class Trainer:
     ) -> Evaluation | None:
         """Return the evaluation of `samples`, or None if a loss or a weight is not finite."""
         self._save_checkpoint()
+        self._is_network_current = False
         engine, update = self._engine, self._optimizer.update
         for batch, learning_rate in zip(batches, learning_rates):
             update(batch, learning_rate, self._t + 1)
@@ -122,6 +145,11 @@ class Trainer:
             self._update_network()
         finally:  # Ctrl-C may have interrupted the first attempt
             self._update_network()
+
+
+def _join_evaluations(evaluations: list[Evaluation], block: BatchBlock) -> Evaluation:
+    losses, outputs, _ = zip(*evaluations)
+    return Evaluation(np.concatenate(losses), np.hstack(outputs), block.all_samples.D)
 
 
 def _validate_rate(learning_rate: float, t: int) -> float:

@@ -23,7 +23,6 @@ from micrograd_cz import (
 )
 from micrograd_cz.engine import toposort
 from micrograd_cz.tracing import tracer
-from micrograd_cz.tracing.scheduling import compile_graph
 from micrograd_cz.utils import progress
 
 
@@ -43,13 +42,13 @@ def test_targets_of_a_matrix_are_a_list():
     assert loss.data == 34
 
 
-def test_new_numbers_reuse_the_compiled_program():
+def test_each_call_uses_the_current_weights_and_constants():
     w = Value(1)
-    compile_graph.cache_clear()
-    for k in (2.0, 3.0, 4.0):
-        w.data += 1
-        assert compute_batch_loss(lambda x, d, k=k: k * w * x[0], [1], [0]).data == k * k
-    assert compile_graph.cache_info().misses == 1
+    for k in (2.0, 3.0, 0.0, 5.0):
+        w.data, w.grad = w.data + 1, 0
+        loss = compute_batch_loss(lambda x, d, k=k: k * w * x[0], [1], [0])
+        loss.backward()
+        assert (loss.data, w.grad) == (k * w.data, k)
 
 
 def test_program_prints_the_matrix_form():

@@ -91,11 +91,19 @@ def test_arguments_compare_and_hash_as_numbers():
         lambda x: x > 0 and 2 * x in [x + 1],
     ],
 )
-def test_comparison_of_computed_values_raises_only_where_identity_is_wrong(f):
-    assert vectorize(f)([3, 4]).tolist() == [f(3), f(4)]
-    with pytest.raises(TypeError, match="identity") as error:
-        vectorize(f)([3, 4, 1])
-    assert "in row 2 (counting from 0)" in error.value.__notes__
+def test_computed_values_compare_by_identity_as_in_a_loop(f):
+    assert vectorize(f)([3, 4, 1]).tolist() == [f(Value(x)) for x in (3, 4, 1)]
+
+
+@pytest.mark.parametrize("f", [lambda x: math.exp(x.data), lambda x: 2 * Value((x + 1).data)])
+def test_function_that_computes_with_plain_numbers_has_no_gradient(f):
+    with pytest.raises(ValueError, match="graph is disconnected"):
+        vectorize(f).value_and_grad([1, 2])
+
+
+@pytest.mark.parametrize("f", [lambda x: max(x, 1), lambda x: x if x.data > 0 else 0])
+def test_constant_branch_has_a_zero_gradient(f):
+    assert vectorize(f).value_and_grad([-1, -2])[1][0].tolist() == [0, 0]
 
 
 def count_graph_nodes(x):

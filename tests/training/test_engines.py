@@ -1,9 +1,6 @@
 import pickle
 import random
-import sys
-import weakref
 from functools import partial
-from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -104,61 +101,40 @@ def test_custom_loss_is_averaged(engine):
     assert_allclose(net.weights()[0], [[0, 0.15]])
 
 
-def test_loss_that_uses_parameters_is_traced():
-    net = make_line()
+@pytest.mark.parametrize("engine", ["auto", "matrix", "traced", "scalar"])
+def test_penalty_in_the_loss_is_weight_decay(engine):
+    net, reference = (MLP(2, [3, 1], activation="tanh", seed=0) for _ in range(2))
 
     def compute_loss(y, d):
-        return y + (net.parameters()[0] - 1) ** 2
+        return 0.5 * (y - d) ** 2 + 0.05 * sum(w * w for w in net.parameters())
 
-    with pytest.raises(ValueError, match="parameters"):
-        train(net, [1], [1], loss=compute_loss, engine="matrix")
-    assert train(net, [1], [1], 1.0, 1, compute_loss).engine == "traced"
-    assert net.weights()[0].tolist() == [[-1, 1]]
-
-
-def make_weight_getters(weight, monkeypatch):
-    """Return functions that reach `weight` by different indirect paths."""
-    config = ModuleType("training_config")
-    config.weight = weight
-    monkeypatch.setitem(sys.modules, config.__name__, config)
-    monkeypatch.setattr(sys, "weight", weight, raising=False)
-    monkeypatch.setitem(globals(), "weight_1", weight)
-    holder = type("Holder", (), {"weight": weight})()
-
-    def import_weight():
-        import training_config
-
-        return training_config.weight
-
-    return {
-        "library_module": lambda: sys.weight,
-        "captured_module": lambda: config.weight,
-        "getattr": lambda: getattr(config, "weight", None),
-        "import": import_weight,
-        "class_attribute": lambda: holder.weight,
-        "globals": lambda: globals()[f"weight_{1}"],
-    }
+    train(net, X, D, 0.1, 5, compute_loss, batch_size=4, seed=0, engine=engine)
+    train(reference, X, D, 0.1, 5, "mean_squared_error", batch_size=4, seed=0, weight_decay=0.1)
+    assert_same_weights(net.weights(), reference.weights(), 1e-12)
 
 
-@pytest.mark.parametrize(
-    "path", ["library_module", "captured_module", "getattr", "import", "class_attribute", "globals"]
-)
+@pytest.mark.parametrize("engine", ["auto", "scalar"])
 @pytest.mark.parametrize(("reads_data", "expected_bias"), [(True, 0.125), (False, 0)])
-def test_loss_that_reaches_a_parameter_indirectly_sees_its_current_value(
-    path, reads_data, expected_bias, monkeypatch
-):
+def test_loss_sees_the_current_value_of_a_parameter(engine, reads_data, expected_bias):
     net = MLP.from_weights([[[1.0, 0.0]]], output="identity")
     bias = net.layers[0].neurons[0].b
-    get_bias = make_weight_getters(bias, monkeypatch)[path]
-    train(net, [0], [0], 0.5, 3, lambda y, d: y * (get_bias().data if reads_data else get_bias()))
+    train(
+        net, [0], [0], 0.5, 3, lambda y, d: y * (bias.data if reads_data else bias), engine=engine
+    )
     assert bias.data == expected_bias  # the gradient is b, or 2b
 
 
-def test_parameter_that_only_the_trace_finds_raises():
-    net = make_line()
-    get_bias = weakref.ref(net.layers[0].neurons[0].b)
-    with pytest.raises(ValueError, match='engine="traced"'):
-        train(net, [1], [1], 1.0, 1, lambda y, d: y + (get_bias() - 1) ** 2)
+def test_loss_that_changes_a_weight_needs_the_scalar_engine():
+    net = MLP.from_weights([[[1.0, 8.0]]], output="identity")
+
+    def halve_weight(y, d):
+        net.layers[0].neurons[0].w[0].data /= 2
+        return y
+
+    with pytest.raises(ValueError, match=r'changes a weight.*engine="scalar"'):
+        train(net, [0], [0], 0.5, 2, halve_weight)
+    train(net, [0], [0], 0.5, 2, halve_weight, engine="scalar")
+    assert net.weights()[0].tolist() == [[0, 2]]
 
 
 @pytest.mark.parametrize("engine", ["auto", "traced", "scalar"])
@@ -287,5 +263,5 @@ def test_user_activation_agrees_on_all_engines():
     define_op("engine_cube", lambda x: x**3, lambda x: 3 * x**2)
     for engine in ("matrix", "traced", "scalar"):
         net = MLP.from_weights([[[0, 2]], [[0, 1]]], activation="engine_cube", output="identity")
-        assert train(net, [1], [0], 1.0, 1, lambda y, d: y, engine=engine).loss == [8]
-        assert [W.tolist() for W in net.weights()] == [[[-12, -10]], [[-1, -7]]]
+        assert train(net, [1], [0], 1 / 8, 1, lambda y, d: y, engine=engine).loss == [8]
+        assert [W.tolist() for W in net.weights()] == [[[-1.5, 0.5]], [[-1 / 8, 0]]]

@@ -210,6 +210,7 @@ def test_memory_stays_flat_as_images_grow_tenfold():
         tracemalloc.stop()
         return peak_bytes
 
+    measure_peak_bytes(200)  # loads the lazy imports
     assert measure_peak_bytes(100_000) < 1.5 * measure_peak_bytes(10_000)
 
 

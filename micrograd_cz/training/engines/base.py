@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ...data import Array, Dataset
+from ...matrix import MatrixMLP
+from ...nn import Module
 from ...tracing.batch import BatchFunction
 from ..batches import Minibatch
 from ..history import EngineName, Evaluation, WeightSnapshot
@@ -23,18 +25,25 @@ class Engine(ABC):
     block_capacity: int
     function: BatchFunction | None = None  # the user's code that runs for each sample
     averages_gradient = False  # whether E of a batch is the mean of its E_k, and not their sum
-    loss_reads_network = False  # whether a custom loss can call a MatrixMLP, or read its weights
+    net: Module | MatrixMLP
+
+    @property
+    def loss_reads_matrices(self) -> bool:
+        """Whether a custom loss may use a MatrixMLP's weights, which a trace takes as constants."""
+        function = self.function
+        return bool(function and function.refers_to_watched and isinstance(self.net, MatrixMLP))
 
     @property
     def is_repeatable(self) -> bool:
         """Whether a whole block can be run before it is evaluated, and run again with no effect."""
         if self.function is None:
             return True
-        return self.function.program is not None and not self.loss_reads_network
+        return self.function.program is not None and not self.loss_reads_matrices
 
-    def refresh_loss(self) -> None:
-        """Give a loss that reads the network its current weights."""
-        if self.loss_reads_network and self.function:
+    def refresh_function(self) -> None:
+        """Give the user's code the current weights."""
+        assert self.function is not None
+        if self.loss_reads_matrices:
             self.write_to_network()
             self.function.reset()
 

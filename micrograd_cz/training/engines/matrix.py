@@ -1,38 +1,62 @@
 """The matrix engine, for an MLP that weight matrices can express."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import accumulate
 
 import numpy as np
 
 from ...data import Array, Dataset
-from ...engine import Value, toposort
 from ...losses import Objective
-from ...matrix import Batch, forward_in_chunks
-from ...network import LayeredNetwork
+from ...matrix import Batch, MatrixMLP, forward_in_chunks
 from ...network.buffers import get_rows_per_chunk
-from ...nn import MLP, Layer, Module, Neuron
+from ...nn import MLP, Layer, Neuron
 from ..batches import Minibatch
 from ..history import Evaluation, WeightSnapshot
 from .base import CHANGED_NETWORK_MESSAGE, Engine
 
 
 class MatrixEngine(Engine):
-    """Gradients from the recurrence in `matrix.py`. Only a custom loss is traced."""
+    """Gradients from the recurrence in `matrix.py`. Only a custom loss is traced.
+
+    If that loss also uses an MLP's weights, as a penalty does, its own gradient for them is added.
+    """
 
     name = "matrix"
+    net: MLP | MatrixMLP
 
-    def __init__(self, net: LayeredNetwork, objective: Objective, require_program: bool) -> None:
-        self._net, self._objective = net, objective
+    def __init__(self, net: MLP | MatrixMLP, objective: Objective, require_program: bool) -> None:
+        self.net, self._objective = net, objective
         self._architecture, self._components = net.architecture, _get_components(net)
         self.weights = _flatten(net.weights())
         self._gradient = np.zeros_like(self.weights)
-        self._matrices, self._gradient_matrices = map(self._split, (self.weights, self._gradient))
+        self._matrices, self._gradient_matrices = map(
+            self._split_into_matrices, (self.weights, self._gradient)
+        )
         self._batches: dict[int, Batch] = {}  # by size
-        self.function = objective.trace_loss(require_program) if objective.function else None
+        self._require_program = require_program
+        self._bind_loss()
         self.block_capacity = get_rows_per_chunk(self._architecture, self.weights.dtype)
 
-    def _split(self, vector: Array) -> list[Array]:
+    def _bind_loss(self) -> None:
+        if self._objective.function:
+            neurons = _get_neurons(self.net)
+            self._parameters = parameters = [*(neuron.b, *neuron.w) for neuron in neurons]
+            self.function = self._objective.trace_loss(
+                parameters=parameters,
+                require_program=self._require_program,
+                watched=[self.net, *parameters],
+            )
+
+    @property
+    def _loss_uses_parameters(self) -> bool:
+        return bool(self.function and self.function.refers_to_watched and self._parameters)
+
+    def refresh_function(self) -> None:
+        super().refresh_function()
+        if self.function and self._loss_uses_parameters:
+            self.function.set_parameter_values(self.weights)
+
+    def _split_into_matrices(self, vector: Array) -> list[Array]:
         shapes = self._architecture.shapes
         stops = accumulate(rows * columns for rows, columns in shapes)
         return [vector[stop - a * b : stop].reshape(a, b) for stop, (a, b) in zip(stops, shapes)]
@@ -45,30 +69,26 @@ class MatrixEngine(Engine):
             self._batches[size] = arrays
         arrays.forward(X)
         Y[...] = arrays.get_outputs(self._objective.from_logits)
-        dE_dy = None
+        dE_dy = direct_gradient = None
         if self.function:
-            self.refresh_loss()
-            is_scalar_call = self.function.program is None
-            columns = np.concatenate([Y, D])
-            losses[...], dE_dy = self.function.compute_row_gradients(columns, row_numbers)
-            if is_scalar_call:
-                self._reject_captured_parameters(self.function.leaves)
+            self.refresh_function()
+            direct_gradient = np.zeros_like(self.weights) if self._loss_uses_parameters else None
+            losses[...], dE_dy = self.function.compute_row_gradients(
+                np.concatenate([Y, D]), row_numbers, direct_gradient
+            )
         if self.averages_gradient:
             scale /= size
         arrays.backward(X, arrays.compute_output_delta(D, self._objective, scale, dE_dy))
+        if direct_gradient is not None:
+            self._gradient += scale * direct_gradient
+            self._require_unchanged_parameters()
         return self._gradient
 
-    def _reject_captured_parameters(self, captured: Sequence[Value]) -> None:
-        """Raise for a parameter that `find_reachable_objects` missed, such as a weak referent."""
-        if isinstance(self._net, Module) and any(
-            value.is_parameter or value.op for value in captured
-        ):
-            ancestors = {*toposort(value) for value in captured}
-            if not ancestors.isdisjoint(self._net.parameters()):
-                raise ValueError(
-                    "the loss uses the network's parameters, which the matrix engine would treat "
-                    'as constants; pass engine="traced"'
-                )
+    def _require_unchanged_parameters(self) -> None:
+        if self.function and self.function.program is None:
+            numbers = [parameter.data for parameter in self._parameters]
+            if not np.array_equal(numbers, self.weights, equal_nan=True):
+                raise ValueError('the loss changes a weight, which needs engine="scalar"')
 
     def get_evaluation(self, samples: Minibatch) -> Evaluation:
         Y, D = samples.Y, samples.D
@@ -76,7 +96,8 @@ class MatrixEngine(Engine):
         return Evaluation(losses, Y, D)
 
     def evaluate(self, data: Dataset) -> Iterator[Evaluation]:
-        self.refresh_loss()
+        if self.function:
+            self.refresh_function()
         for rows, _, arrays in forward_in_chunks(self._architecture, self._matrices, data.X):
             Y = arrays.get_outputs(self._objective.from_logits)
             D = data.get_targets(rows).T.astype(Y.dtype, order="C")
@@ -91,23 +112,30 @@ class MatrixEngine(Engine):
         return [W.copy() for W in self._matrices]
 
     def write_to_network(self) -> None:
-        self._net.set_weights(self._matrices)
+        self.net.set_weights(self._matrices)
 
     def read_from_network(self) -> None:
-        is_modified = _get_components(self._net) != self._components
-        if is_modified and self._net.architecture != self._architecture:
-            raise ValueError(CHANGED_NETWORK_MESSAGE)
-        self.weights[...] = _flatten(self._net.weights())
+        if (components := _get_components(self.net)) != self._components:
+            if self.net.architecture != self._architecture:
+                raise ValueError(CHANGED_NETWORK_MESSAGE)
+            self._components = components
+            self._bind_loss()
+        self.weights[...] = _flatten(self.net.weights())
         if self.function:
             self.function.reset()
 
 
-def _get_components(net: LayeredNetwork) -> list[object]:
+def _get_neurons(net: MLP | MatrixMLP) -> list[Neuron]:
+    layers = net.layers if isinstance(net, MLP) else []
+    neurons = [*layer.neurons for layer in layers if isinstance(layer, Layer)]
+    return [neuron for neuron in neurons if isinstance(neuron, Neuron)]
+
+
+def _get_components(net: MLP | MatrixMLP) -> list[object]:
     """Return what determines `net.architecture`, which takes much longer to derive."""
     if not isinstance(net, MLP):
         return [net.architecture]
-    neurons = [*layer.neurons for layer in net.layers if isinstance(layer, Layer)]
-    parts = [*(each, each.op, each.b, *each.w) for each in neurons if isinstance(each, Neuron)]
+    parts = [*(neuron, neuron.op, neuron.b, *neuron.w) for neuron in _get_neurons(net)]
     return [net.softmax, *net.layers, *parts]
 
 

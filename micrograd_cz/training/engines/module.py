@@ -7,18 +7,17 @@ import numpy as np
 
 from ...data import Array, Dataset, validate_targets
 from ...engine import Value
-from ...functions import compute_node_gradients, to_values, total
+from ...functions import Sample, to_values
 from ...losses import Objective
 from ...matrix import MatrixMLP
 from ...network import Network
 from ...nn import Module
-from ...tracing.batch import ArrayResult, BatchFunction, store_outputs
+from ...protocols.node import reject_foreign_node
+from ...tracing.batch import BatchFunction
 from ...tracing.guards import encode_one_hot
 from ..batches import Minibatch
 from ..history import Evaluation, WeightSnapshot
 from .base import CHANGED_NETWORK_MESSAGE, Engine, EngineChoice
-
-SCALAR_ROWS_PER_PASS = 256  # bounds the memory of the scalar engine's graph
 
 
 class ModuleEngine(Engine):
@@ -30,7 +29,7 @@ class ModuleEngine(Engine):
         self, net: Module | MatrixMLP, objective: Objective, data: Dataset, choice: EngineChoice
     ) -> None:
         self.name = "scalar" if choice == "scalar" else "traced"
-        self._net, self._objective = net, objective
+        self.net = net
         self._module = net.to_mlp() if isinstance(net, MatrixMLP) else net
         self._parameters = _validate_parameters(self._module)
         self.weights = np.array([parameter.data for parameter in self._parameters])
@@ -41,42 +40,26 @@ class ModuleEngine(Engine):
             parameters=self._parameters,
             require_program=choice == "traced",
             is_traced=choice != "scalar",
+            watched=[net] if objective.function and isinstance(net, MatrixMLP) else [],
         )
         self._results: list[Array] = []  # E_k and the outputs, of the batches not yet evaluated
         self.block_capacity = 64 if choice == "scalar" else 1024
 
-    def compute_gradient(self, batch: Minibatch, scale: float) -> Array:
-        self.refresh_loss()
+    def refresh_function(self) -> None:
+        super().refresh_function()
         self.function.set_parameter_values(self.weights)
+
+    def compute_gradient(self, batch: Minibatch, scale: float) -> Array:
+        self.refresh_function()
         columns = np.concatenate([batch.X[1:], batch.D])
         self._gradient.fill(0)
-        scalar_losses: list[Value] = []
-        results = None
-        for result in self.function.run(columns, batch.row_numbers, backward=True):
-            if results is None:
-                results = np.empty((len(result.outputs), batch.size))
-            store_outputs(result, results)
-            if isinstance(result, ArrayResult):
-                self._gradient += result.leaf_grads[: len(self.weights)]
-                continue
-            scalar_losses.append(result.first_output)
-            if len(scalar_losses) == SCALAR_ROWS_PER_PASS:
-                self._add_scalar_gradient(scalar_losses)
-        if scalar_losses:
-            self._add_scalar_gradient(scalar_losses)
+        results = self.function.add_parameter_gradient(columns, batch.row_numbers, self._gradient)
         if self.function.program is None:  # a function with side effects may set a parameter
             self._read_parameters()
-        assert results is not None
         self._results.append(results)
         self._validate_class_indices(len(results) - 1)
         self._gradient *= scale / batch.size if self.averages_gradient else scale
         return self._gradient
-
-    def _add_scalar_gradient(self, losses: list[Value]) -> None:
-        """Add the gradient of the sum of `losses`, and empty that list."""
-        grads = compute_node_gradients(total(losses))
-        self._gradient += [grads.get(parameter, 0.0) for parameter in self._parameters]
-        losses.clear()
 
     def _validate_class_indices(self, class_count: int) -> None:
         """Validate all targets before the first update, once a call has revealed `class_count`."""
@@ -90,8 +73,7 @@ class ModuleEngine(Engine):
         return Evaluation(results[0], results[1:], samples.D)
 
     def evaluate(self, data: Dataset) -> Iterator[Evaluation]:
-        self.refresh_loss()
-        self.function.set_parameter_values(self.weights)
+        self.refresh_function()
         for start in range(0, len(data), self.block_capacity):
             rows = slice(start, start + self.block_capacity)
             X, D = data.get_batch(rows)
@@ -107,12 +89,12 @@ class ModuleEngine(Engine):
 
     def write_to_network(self) -> None:
         self._write_parameters()
-        if isinstance(self._net, MatrixMLP):
-            self._net.set_weights(self.copy_weights())
+        if isinstance(self.net, MatrixMLP):
+            self.net.set_weights(self.copy_weights())
 
     def read_from_network(self) -> None:
-        if isinstance(self._net, MatrixMLP) and isinstance(self._module, Network):
-            self._module.set_weights(self._net.weights())
+        if isinstance(self.net, MatrixMLP) and isinstance(self._module, Network):
+            self._module.set_weights(self.net.weights())
         if _validate_parameters(self._module) != self._parameters:
             raise ValueError(CHANGED_NETWORK_MESSAGE)
         self._read_parameters()
@@ -132,7 +114,7 @@ def _compute_loss_and_outputs(
     """Return E_k followed by the outputs (or the logits), for the inputs and targets `sample`."""
     x, d = sample[:input_count], sample[input_count:]
     if objective.from_logits:
-        logits = module.logits(x)  # type: ignore[attr-defined]
+        logits = module.logits(Sample(x))  # type: ignore[attr-defined]
         y = to_values([logits] if isinstance(logits, Value) else logits)
     else:
         y = module.compute_outputs(x)
@@ -151,6 +133,7 @@ def _validate_parameters(module: Module) -> list[Value]:
         raise ValueError(f"{name} must return the Values to train; got none")
     for index, parameter in enumerate(parameters):
         if not isinstance(parameter, Value):
+            reject_foreign_node(parameter)
             raise TypeError(f"{name} must return a flat list of Values; got {parameter!r:.60}")
         if parameter.op is not None:
             raise ValueError(
