@@ -190,9 +190,9 @@ def print_diagnosis_accuracy():
     title = f"`diagnose_gradient` on {CASES_PER_ROW} injected cases for each row"
     print_table_header(title, "injected", "mistakes", "named", "ambiguous reports", "wrong names")
     rows = {
-        "one mistake, in all layers": {"names": injected.KNOWN_BUGS},
+        "one mistake, in all layers": {"names": injected.ALL_BUGS},
         "one mistake, in one layer": {"names": injected.LAYER_BUGS, "in_one_layer": True},
-        "two mistakes": {"names": injected.KNOWN_BUGS, "count": 2},
+        "two mistakes": {"names": injected.ALL_BUGS, "count": 2},
         "a mistake outside the catalog": {"names": injected.UNKNOWN_BUGS},
     }
     rng, roundings = np.random.default_rng(2027), list(injected.ROUNDINGS.values())

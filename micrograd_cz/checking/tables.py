@@ -3,12 +3,18 @@
 import html
 from collections.abc import Iterable, Sequence
 
+from ..symbolic.style import Style
 from ..utils.formatting import Printable, format_table
 
 MAX_ROWS = 15
 # Both colors are set, so the contrast does not depend on the notebook's theme or row stripes.
 ERROR_CELL_STYLE = "color: #7A2600; background: #FFE3D1; font-weight: bold"
 _CSS_ALIGNMENTS = {"<": "left", ">": "right"}
+
+
+def format_mistake_name(name: str, style: Style) -> str:
+    """Return the identifier, which is English, or the mistake's title in another language."""
+    return name if style.lang == "en" else style.translate(f"mistake_titles.{name}")
 
 
 class TableReport(Printable):
@@ -19,13 +25,14 @@ class TableReport(Printable):
 
     def _format_header(self) -> dict[str, str]:
         """Return each column's heading with its alignment, "<" or ">"."""
-        raise NotImplementedError
+        return {}
 
     def _format_rows(self) -> Iterable[tuple[list[str], bool]]:
         """Yield each row's cells, and whether the row shows an error."""
-        raise NotImplementedError
+        return []
 
     def _format_remarks(self) -> Iterable[str]:
+        """Yield paragraphs. An indented one is code or equations."""
         raise NotImplementedError
 
     def to_text(self) -> str:
@@ -50,8 +57,9 @@ class TableReport(Printable):
         ]
         table = f"<table>{format_row('th', list(header))}{''.join(rows)}</table>" if rows else ""
         remarks = [
-            f'<p style="white-space: pre-wrap">{html.escape(remark)}</p>'
+            f'<{tag} style="white-space: pre-wrap">{html.escape(remark)}</{tag}>'
             for remark in self._format_remarks()
+            for tag in ["pre" if remark.startswith(" ") else "p"]
         ]
         return (
             f'<div class="tex2jax_ignore mathjax_ignore">'

@@ -60,7 +60,7 @@ def import_graph(root: Any) -> Any:
             partials = _sum_by_input(inputs, _measure_partials(node, children[node]))
             true_partials[copy] = _set_operation(copy, getattr(node, "_op", "") or "", partials)
     if root.grad == 1:  # otherwise no backward pass has started at this node
-        expected = dict.fromkeys(copies.values(), 0.0) | {copies[root]: 1.0}
+        expected: Partials = {copy: float(copy.original is root) for copy in copies.values()}
         for copy in reversed(copies.values()):
             if math.isfinite(expected[copy]) and not _is_close(copy.grad, expected[copy]):
                 copy.expected_grad = expected[copy]

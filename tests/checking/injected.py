@@ -16,17 +16,14 @@ LAYER_BUGS = [
     "sum_for_mean",
     "mean_for_sum",
     "missing_bias_gradient",
-]
-KNOWN_BUGS = [*LAYER_BUGS, "flipped_sign", "missing_output_derivative", "missing_half"]
-UNKNOWN_BUGS = [
+    "formula_of_potential",
     "potential_for_output",
-    "derivative_twice",
-    "potential_as_input",
-    "weight_decay",
-    "frozen_hidden_layers",
-    "reversed_samples",
-    "forward_without_bias",
+    "missing_forward_bias",
 ]
+OUTPUT_BUGS = ["missing_output_derivative", "extra_output_derivative", "diagonal_softmax_jacobian"]
+KNOWN_BUGS = [*LAYER_BUGS, *OUTPUT_BUGS, "flipped_sign", "missing_half"]  # also possible by hand
+ALL_BUGS = [*KNOWN_BUGS, "wrong_softmax_axis", "bias_summed_over_neurons"]
+UNKNOWN_BUGS = ["derivative_twice", "weight_decay", "frozen_hidden_layers", "reversed_samples"]
 
 
 @dataclass
@@ -64,12 +61,12 @@ def make_problem(rng, sample_counts=(1, 3, 5, 8, 20), sizes=None):
     return Problem(weights, activation, output, float(steepness), X, D, loss, reduction)
 
 
-def apply_activation(name, z, steepness):
+def apply_activation(name, z, steepness, axis=1):
     match name:
         case "sigmoid":
             return 1 / (1 + np.exp(-steepness * z))
         case "softmax":
-            return np.exp(z) / np.exp(z).sum(axis=1, keepdims=True)
+            return np.exp(z) / np.exp(z).sum(axis=axis, keepdims=True)
     return {"tanh": np.tanh(z), "relu": np.maximum(z, 0), "identity": z}[name]
 
 
@@ -87,41 +84,52 @@ def backpropagate(problem, bugs=None):
         return name in bugs and bugs[name] in (None, layer, "hidden" if layer != last else None)
 
     zs, outputs = [problem.X], [problem.X]
-    for name, W in zip(names, problem.weights):
-        zs.append(outputs[-1] @ W[:, 1:].T + (0 if has_bug("forward_without_bias") else W[:, 0]))
-        outputs.append(apply_activation(name, zs[-1], steepness))
+    for layer, (name, W) in enumerate(zip(names, problem.weights)):
+        b = 0 if has_bug("missing_forward_bias", layer) else W[:, 0]
+        zs.append(outputs[-1] @ W[:, 1:].T + b)
+        axis = 0 if has_bug("wrong_softmax_axis") else 1
+        outputs.append(apply_activation(name, zs[-1], steepness, axis))
 
     y, d = outputs[-1], problem.D
     if problem.loss == "squared_error":
         error = (y - d) * (2 if has_bug("missing_half") else 1)
+    elif has_bug("extra_output_derivative"):
+        error = y - d
     else:
         error = -d / y if problem.loss == "cross_entropy" else (y - d) / (y * (1 - y))
     error *= -1 if has_bug("flipped_sign") else 1
 
+    is_elementwise = has_bug("diagonal_softmax_jacobian") or (
+        has_bug("extra_output_derivative") and problem.loss == "cross_entropy"
+    )
     grads = []
     for layer in range(last, -1, -1):
         name, a, W = names[layer], outputs[layer + 1], problem.weights[layer][:, 1:]
         if has_bug("derivative_of_output", layer) and name != "softmax":
             a = apply_activation(name, a, steepness)
-        if has_bug("potential_for_output") and name != "softmax":
+        if has_bug("formula_of_potential", layer) and name != "softmax":
             a = zs[layer + 1]
         derivative = differentiate_activation(
             name, a, 1 if has_bug("missing_steepness", layer) else steepness
         )
         if has_bug(f"missing_{'output' if layer == last else 'hidden'}_derivative", layer):
             delta = error
+        elif name == "softmax" and is_elementwise:
+            delta = error * a * (1 - a)
         elif name == "softmax":
             delta = np.array([(np.diag(s) - np.outer(s, s)) @ e for s, e in zip(a, error)])
         else:
             delta = error * derivative ** (2 if has_bug("derivative_twice") else 1)
 
-        inputs = (zs if has_bug("potential_as_input") else outputs)[layer]
+        inputs = (zs if has_bug("potential_for_output", layer) else outputs)[layer]
         dW, db = np.zeros_like(W), np.zeros(len(W))
         for row, x in zip(delta, inputs[::-1] if has_bug("reversed_samples") else inputs):
             if has_bug("last_sample_only", layer):
                 dW, db = np.outer(row, x), row
             else:
                 dW, db = dW + np.outer(row, x), db + row
+        if has_bug("bias_summed_over_neurons", layer):
+            db = np.full(len(W), db.sum())
         grad = np.column_stack([db * (not has_bug("missing_bias_gradient", layer)), dW])
         is_mean = problem.reduction == "mean"
         if is_mean != has_bug("sum_for_mean" if is_mean else "mean_for_sum", layer):

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from micrograd_cz import MLP, DAGNetwork, MatrixMLP, backprop, define_op, diagnose_gradient
+from micrograd_cz.checking.networks.packing import pack_weights
 from tests.checking.injected import (
-    KNOWN_BUGS,
+    ALL_BUGS,
     LAYER_BUGS,
     ROUNDINGS,
     UNKNOWN_BUGS,
@@ -31,7 +32,7 @@ def test_correct_gradients_pass(round_array):
         assert (report.status, report.mistakes, bool(report)) == ("pass", [], True)
 
 
-@pytest.mark.parametrize("name", KNOWN_BUGS)
+@pytest.mark.parametrize("name", ALL_BUGS)
 def test_each_mistake_is_named(name):
     rng = np.random.default_rng(1)
     for round_array in ROUNDINGS.values():
@@ -90,7 +91,7 @@ def test_correct_gradient_of_squared_error_gets_no_name_under_the_default_loss()
 def test_pairs_are_named_without_a_wrong_name():
     rng, named_count = np.random.default_rng(3), 0
     for _ in range(60):
-        problem, bugs, grads = inject_bugs(rng, KNOWN_BUGS, count=2)
+        problem, bugs, grads = inject_bugs(rng, ALL_BUGS, count=2)
         mistakes = diagnose_problem(problem, grads).mistakes
         assert set(mistakes) <= set(bugs)
         named_count += len(mistakes)
@@ -177,7 +178,8 @@ def test_updated_weights_are_named_given_the_learning_rate(round_array):
     W2 -= 2 * dW2
     grads = [*map(round_array, [np.outer((delta @ W2 * (1 - hidden**2))[1:], x), dW2])]
     assert diagnose_gradient(net, x[1:], 2, grads, learning_rate=2).mistakes == ["updated_weights"]
-    assert diagnose_gradient(net, x[1:], 2, grads).mistakes == []
+    report = diagnose_gradient(net, x[1:], 2, grads)
+    assert (report.mistakes, "pass learning_rate=" in str(report)) == ([], True)
 
 
 @pytest.mark.parametrize(
@@ -257,7 +259,7 @@ def test_layout_errors_are_described(corrupt, expected_note):
     [
         (lambda grads: [grad.T for grad in grads], ValueError, "layer 0 is transposed"),
         (lambda grads: grads[::-1], ValueError, "reverse order"),
-        (lambda grads: [grad[:, 1:] for grad in grads], ValueError, "column_stack"),
+        (lambda grads: [grad[:, 1:] for grad in grads], ValueError, "bias=False"),
         (lambda grads: (0.5, grads), ValueError, "list of arrays"),
         (lambda grads: {"W1": grads[0]}, TypeError, "list of arrays"),
         (lambda grads: {(3, 1): 0.5}, ValueError, "lacks"),
@@ -268,6 +270,89 @@ def test_invalid_gradient_raises(corrupt, error_type, message_pattern):
     net = MatrixMLP(2, [4, 1], seed=0)
     with pytest.raises(error_type, match=message_pattern):
         diagnose_gradient(net, [[1, 2]], [1], corrupt(net.weights()))
+
+
+def test_network_without_biases():
+    problem = make_problem(np.random.default_rng(0), sample_counts=[5])
+    with pytest.raises(ValueError, match="every bias"):
+        diagnose_gradient(*problem.make_arguments(problem.weights), bias=False)
+    problem.weights = [np.c_[0 * W[:, 0], W[:, 1:]] for W in problem.weights]
+    grads = [grad[:, 1:] for grad in backpropagate(problem)]
+    packed = pack_weights(grads, layout="out_in")
+    assert "pass bias=False" in str(diagnose_gradient(*problem.make_arguments(packed)))
+    for each in (grads, packed):
+        assert diagnose_gradient(*problem.make_arguments(each), bias=False)
+    report = diagnose_gradient(*problem.make_arguments([-grad for grad in grads]), bias=False)
+    assert report.mistakes == ["flipped_sign"]
+    net = DAGNetwork({(2, 0): 0, (2, 1): 2}, output="identity")
+    assert diagnose_gradient(net, [3], [1], {(2, 1): 15}, bias=False)
+
+
+@pytest.mark.parametrize("bias_decay", [0, 0.3])
+@pytest.mark.parametrize("bugs", [[], ["missing_hidden_derivative"]])
+def test_penalty_with_or_without_the_biases(bias_decay, bugs):
+    problem = make_problem(np.random.default_rng(1), sample_counts=[5])
+    grads = backpropagate(problem, dict.fromkeys(bugs))
+    report = diagnose_gradient(*problem.make_arguments(grads), weight_decay=0.3)
+    assert (report.status, "With weight_decay=0," in str(report)) == ("fail", True)
+    for grad, W in zip(grads, problem.weights):
+        grad += np.c_[bias_decay * W[:, 0], 0.3 * W[:, 1:]]
+    report = diagnose_gradient(*problem.make_arguments(grads), weight_decay=0.3)
+    assert (bool(report), report.mistakes) == (not bugs, bugs)
+
+
+@pytest.mark.parametrize(
+    ("factor", "mistakes"),
+    [(-0.1, []), (0.1, ["gradient_ascent"]), (-1, ["missing_learning_rate"]), (-0.2, [])],
+)
+def test_update_is_checked_given_the_new_weights(factor, mistakes):
+    problem = make_problem(np.random.default_rng(2))
+    grads = backpropagate(problem)
+    new = [W + factor * grad for W, grad in zip(problem.weights, grads)]
+    report = diagnose_gradient(*problem.make_arguments(grads), learning_rate=0.1, new_weights=new)
+    assert (bool(report), report.mistakes) == (factor == -0.1, mistakes)
+    assert ("The new weights are not" in str(report)) != bool(report)
+
+
+def test_bias_gradient_that_is_summed_along_the_wrong_axis():
+    net, X = MatrixMLP.from_weights([[[0, 1], [0, 2]]], output="identity"), np.array([[1], [5]])
+    delta = X * [1, 2]
+    for db in (delta.sum(axis=1), delta.sum()):
+        report = diagnose_gradient(net, X, 0 * delta, pack_weights([X.T @ delta], [db], "in_out"))
+        assert report.mistakes == ["bias_summed_over_neurons"]
+
+
+def test_czech_report_has_no_english_name():
+    problem, _, grads = inject_bugs(np.random.default_rng(0), ["single_successor"])
+    text = str(diagnose_gradient(*problem.make_arguments(grads), lang="cs"))
+    assert text.startswith("diagnóza gradientu: chyba (jen jeden následník)")
+    assert "jen pro posledního následníka r" in text
+
+
+def test_layouts_of_three_courses_pack_alike():
+    W1, b1, W2, b2 = np.array([[1, 2], [3, 4], [5, 6]]), np.array([7, 8, 9]), np.eye(1, 3), [0.5]
+    expected = [[[7, 1, 2], [8, 3, 4], [9, 5, 6]], [[0.5, 1, 0, 0]]]
+    for packed in (
+        pack_weights([W1, W2], [b1[:, None], [b2]]),
+        pack_weights({"dW2": W2, "db2": b2, "dA1": None, "dW1": W1, "db1": b1}),
+        pack_weights([W1.T, W2[0]], [b1[None], 0.5]),
+    ):
+        assert [W.tolist() for W in packed] == expected
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message_pattern"),
+    [
+        (([np.eye(2)], [[0, 0]]), "both layouts fit"),
+        (([np.ones((3, 2))],), "both layouts fit"),
+        (([np.ones((3, 2)), np.ones((4, 5))],), "do not form a network"),
+        (([np.ones((3, 2))], [[0, 0, 0]], "in_out"), "in the layout in_out"),
+        (([np.eye(2)], []), "and its biases"),
+    ],
+)
+def test_ambiguous_or_inconsistent_arrays_are_not_packed(arguments, message_pattern):
+    with pytest.raises(ValueError, match=message_pattern):
+        pack_weights(*arguments)
 
 
 def test_too_many_samples_raise():

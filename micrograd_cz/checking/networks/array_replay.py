@@ -1,11 +1,12 @@
-"""A network's backward pass on arrays, one layer at a time, with changeable equations.
+"""A network's two passes on arrays, one layer at a time, with changeable equations.
 
 Samples are columns, as in `matrix.py`. A block is a set of neurons with the same predecessors and
 successors: a layer of an MLP, or one neuron of a `DAGNetwork`.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,14 +16,16 @@ from ...data import Dataset
 from ...losses import Objective
 from ...network import BIAS, EdgeWeights, NeuronGraph
 from ...ops import Op
-from ...primitives import ARRAYS, Array
+from ...primitives import Array
 from .recurrence import (
     ActivationDerivative,
     HiddenGradient,
     LossTerm,
+    Potential,
     Record,
     SampleSum,
     SoftmaxGradient,
+    SoftmaxOutput,
     WeightGradient,
 )
 
@@ -34,17 +37,22 @@ PROBABILITY_RANGE = 1e-150, 1 - 2.0**-53
 
 @dataclass(eq=False)
 class Block:
-    """`actual`, the gradient to diagnose, has the rows [bias, w₁, …, wₙ]."""
+    """`weights` and `actual`, the gradient to diagnose, have the rows [bias, w₁, …, wₙ]."""
 
     op: Op
-    weights: Array  # without the biases
+    weights: Array
     actual: Array
     has_bias: bool
-    inputs: Array  # the predecessors' outputs
-    input_sizes: Array  # the largest absolute value of each input
+    predecessors: list[Block | slice]  # a slice selects inputs of the network
+    successors: list[tuple[Block, slice]] = field(default_factory=list)  # with its columns there
+
+
+class BlockValues(NamedTuple):
     xi: Array
     y: Array
-    successors: list[tuple[Block, slice]] = field(default_factory=list)  # with its columns there
+    inputs: Array  # the predecessors' outputs
+    input_potentials: Array | None  # None if the predecessors are all inputs of the network
+    input_sizes: Array  # the largest absolute value of each input
 
 
 class WeightGradients(NamedTuple):
@@ -65,37 +73,55 @@ class BlockGradients(NamedTuple):
 type Gradients = Mapping[Block, BlockGradients]
 
 
+@dataclass(frozen=True)
 class ArrayReplay:
-    """The forward pass, which no mistake changes. `layers[0]` is the first layer with weights."""
+    """`layers[0]` is the first layer with weights."""
 
-    def __init__(
-        self,
-        layers: list[list[Block]],
-        softmax: bool,
-        data: Dataset,
-        objective: Objective,
-        learning_rate: float | None,
-    ) -> None:
-        self.layers, self._softmax, self._learning_rate = layers, softmax, learning_rate
-        self._sample_count, self._is_mean = len(data), objective.is_mean
-        self._loss_term = objective.spec.term if objective.spec else None
-        outputs = np.vstack([block.y for block in layers[-1]])
-        if softmax:
-            outputs = np.array(ARRAYS.softmax([*outputs]))
-        if objective.spec and objective.spec.takes_probabilities:
+    layers: list[list[Block]]
+    softmax: bool
+    data: Dataset
+    objective: Objective
+    learning_rate: float | None
+    weight_decay: float
+    decays_biases: bool = True
+    is_active_at_kink: bool = False  # whether ReLU's derivative at 0 is 1
+    transform_forward: Callable[[int, Record], Record] = lambda layer_index, record: record
+
+    @cached_property
+    def values(self) -> dict[Block, BlockValues]:
+        """The forward pass."""
+        values: dict[Block, BlockValues] = {}
+        X = self.data.X.T.astype(float, copy=False)
+        for index, layer in enumerate(self.layers):
+            for block in layer:
+                pairs = [
+                    values[i][:2] if isinstance(i, Block) else (X[i], X[i])
+                    for i in block.predecessors
+                ]
+                potentials, inputs = map(_stack_rows, zip(*pairs))
+                record = Potential(block.weights[:, :1], block.weights[:, 1:] @ inputs)
+                xi = self.transform_forward(index, record).compute_value()
+                y = block.op.kernel(xi)
+                if self.is_active_at_kink:
+                    xi = np.where(xi == 0, np.finfo(float).tiny, xi)
+                sizes = abs(inputs).max(axis=1)
+                values[block] = BlockValues(xi, y, inputs, potentials if index else None, sizes)
+        outputs = _stack_rows([values[block].y for block in layer])
+        if self.softmax:
+            outputs = self.transform_forward(index, SoftmaxOutput(outputs)).compute_value()
+        if self.objective.spec and self.objective.spec.takes_probabilities:
             outputs = outputs.clip(*PROBABILITY_RANGE)
-        for block, y in zip(layers[-1], np.split(outputs, len(layers[-1]))):
-            block.y = y
-        self._outputs, targets = outputs, data.get_targets().T.astype(float)
-        self._output_gradient = objective.compute_output_gradient(outputs, targets)
+        for block, y in zip(layer, np.split(outputs, len(layer))):
+            values[block] = values[block]._replace(y=y)
+        return values
 
-    def use_right_derivatives_at_kinks(self) -> bool:
-        """Move each ξ that is at a ReLU's kink just above it. Return whether there was one."""
-        blocks = [*layer for layer in self.layers]
-        blocks = [b for b in blocks if b.op.name in ("relu", "leaky_relu") and not b.xi.all()]
-        for block in blocks:
-            block.xi = np.where(block.xi == 0, np.finfo(float).tiny, block.xi)
-        return bool(blocks)
+    @cached_property
+    def _loss_term(self) -> LossTerm:
+        objective, D = self.objective, self.data.get_targets().T.astype(float)
+        Y = _stack_rows([self.values[block].y for block in self.layers[-1]])
+        term = objective.spec.term if objective.spec else None
+        residual = Y - D if objective.from_logits else None
+        return LossTerm(objective.compute_output_gradient(Y, D), term, residual)
 
     def backpropagate_layer(
         self,
@@ -108,10 +134,12 @@ class ArrayReplay:
 
         Each equation passes through `transform`. The result is empty if a part is not accepted.
         """
-        gradients = dict(upstream)
-        for block, dE_dy, dE_dxi in self._iterate_deltas(index, upstream, transform):
+        gradients, rows = dict(upstream), list(self._iterate_deltas(index, upstream, transform))
+        deltas = _stack_rows([dE_dxi for _, dE_dxi in rows])
+        layer_delta = deltas.sum(axis=0, keepdims=True) if len(deltas) > 1 else None
+        for block, (dE_dy, dE_dxi) in zip(self.layers[index], rows):
             gradients[block] = BlockGradients(dE_dy, dE_dxi, parts := [])
-            for part in self._iterate_weight_gradients(block, dE_dxi, transform):
+            for part in self._iterate_weight_gradients(block, dE_dxi, layer_delta, transform):
                 if not is_accepted(part):
                     return {}
                 parts.append(part)
@@ -119,87 +147,89 @@ class ArrayReplay:
 
     def _iterate_deltas(
         self, index: int, upstream: Gradients, transform: RecordTransform
-    ) -> Iterator[tuple[Block, Array, Array]]:
-        """Yield each block of the layer with its ∂E/∂y and ∂E/∂ξ."""
+    ) -> Iterator[tuple[Array, Array]]:
+        """Yield ∂E/∂y and ∂E/∂ξ for each block of the layer."""
         blocks, is_output = self.layers[index], index == len(self.layers) - 1
         if is_output:
-            dE_dy = transform(LossTerm(self._output_gradient, self._loss_term)).compute_value()
+            dE_dy = transform(self._loss_term).compute_value()
             dE_dys = np.split(dE_dy, len(blocks))
-            weighted_mean = (dE_dy * self._outputs).sum(axis=0)
         else:
             records = (self._make_hidden_gradient(block, upstream) for block in blocks)
             dE_dys = [transform(record).compute_value() for record in records]
+        if is_output and self.softmax:
+            y = _stack_rows([self.values[block].y for block in blocks])
+            softmax = SoftmaxGradient(y, dE_dy, (dE_dy * y).sum(axis=0), self._loss_term.residual)
+            yield from zip(dE_dys, np.split(transform(softmax).compute_value(), len(blocks)))
+            return
         for block, dE_dy in zip(blocks, dE_dys):
-            if is_output and self._softmax:
-                dE_dxi = transform(SoftmaxGradient(block.y, dE_dy, weighted_mean)).compute_value()
-            else:
-                derivative = ActivationDerivative(block.op, block.xi, block.y, is_output)
-                dE_dxi = dE_dy * transform(derivative).compute_value()
-            yield block, dE_dy, dE_dxi
+            xi, y, *_ = self.values[block]
+            derivative = ActivationDerivative(block.op, xi, y, is_output)
+            yield dE_dy, dE_dy * transform(derivative).compute_value()
 
     def _make_hidden_gradient(self, block: Block, upstream: Gradients) -> HiddenGradient:
-        W = np.vstack([r.weights[:, columns] for r, columns in block.successors])
+        W = _stack_rows([r.weights[:, 1:][:, columns] for r, columns in block.successors])
         new_W = None
-        if self._learning_rate is not None:  # not with `actual`, which may be rounded
+        if self.learning_rate is not None:  # not with `actual`, which may be rounded
             dE_dW = [upstream[r].parts[-1].expected[:, columns] for r, columns in block.successors]
-            new_W = W - self._learning_rate * np.vstack(dE_dW)
+            new_W = W - self.learning_rate * _stack_rows(dE_dW)
         return HiddenGradient(
             weights=W.T,
-            deltas=np.vstack([upstream[r].dE_dxi for r, _ in block.successors]),
-            dE_dy=np.vstack([upstream[r].dE_dy for r, _ in block.successors]),
+            deltas=_stack_rows([upstream[r].dE_dxi for r, _ in block.successors]),
+            dE_dy=_stack_rows([upstream[r].dE_dy for r, _ in block.successors]),
             untransposed_weights=W if W.shape[0] == W.shape[1] > 1 else None,
             new_weights=None if new_W is None else new_W.T,
             has_several_terms=len(W) > 1,
         )
 
     def _iterate_weight_gradients(
-        self, block: Block, deltas: Array, transform: RecordTransform
+        self, block: Block, deltas: Array, layer_delta: Array | None, transform: RecordTransform
     ) -> Iterator[WeightGradients]:
         """Yield the biases before the other weights, since they are much cheaper."""
-        p = self._sample_count
-        delta_sizes = abs(deltas).sum(axis=1, keepdims=True) / (p if self._is_mean else 1)
+        p, is_mean, values = len(self.data), self.objective.is_mean, self.values[block]
+        delta_sizes = abs(deltas).sum(axis=1, keepdims=True) / (p if is_mean else 1)
         for is_bias in (True, False) if block.has_bias else (False,):
-            inputs = np.ones((p, 1)) if is_bias else block.inputs.T
-            total = transform(SampleSum(deltas, inputs, p, self._is_mean, is_bias)).compute_value()
-            yield WeightGradients(
-                is_bias,
-                expected=transform(WeightGradient(total, is_bias)).compute_value(),
-                actual=block.actual[:, :1] if is_bias else block.actual[:, 1:],
-                term_sizes=delta_sizes if is_bias else delta_sizes * block.input_sizes,
-            )
+            y, xi = (np.ones((1, p)), None) if is_bias else (values.inputs, values.input_potentials)
+            factors = transform(WeightGradient(deltas, y, is_bias, xi, layer_delta))
+            assert isinstance(factors, WeightGradient)
+            a, b = np.broadcast_to(factors.delta, deltas.shape), factors.y.T
+            transposed_a = a.T if is_bias and len(a) == p > 1 else None
+            expected = transform(SampleSum(a, b, p, is_mean, is_bias, transposed_a)).compute_value()
+            columns = slice(1) if is_bias else slice(1, None)
+            term_sizes = delta_sizes if is_bias else delta_sizes * values.input_sizes
+            if self.weight_decay and (self.decays_biases or not is_bias):
+                penalty = self.weight_decay * block.weights[:, columns]
+                expected, term_sizes = expected + penalty, term_sizes + abs(penalty)
+            yield WeightGradients(is_bias, expected, block.actual[:, columns], term_sizes)
+
+
+def _stack_rows(arrays: Sequence[Array]) -> Array:
+    return arrays[0] if len(arrays) == 1 else np.vstack(arrays)
 
 
 def build_layer_blocks(
-    ops: tuple[Op, ...], weights: list[Array], grads: list[Array], X: Array
+    ops: tuple[Op, ...], weights: list[Array], grads: list[Array], bias: bool
 ) -> list[list[Block]]:
-    blocks: list[Block] = []
-    for op, W, dE_dW in zip(ops, weights, grads):
-        blocks.append(_build_block(op, W, dE_dW, True, blocks[-1].y if blocks else X.T))
+    blocks = [Block(op, W, dE_dW, bias, [slice(None)]) for op, W, dE_dW in zip(ops, weights, grads)]
     for block, successor in pairwise(blocks):
-        block.successors.append((successor, slice(None)))
+        block.successors, successor.predecessors = [(successor, slice(None))], [block]
     return [[block] for block in blocks]
 
 
 def build_neuron_blocks(
-    graph: NeuronGraph, weights: EdgeWeights, grads: EdgeWeights, X: Array
+    graph: NeuronGraph, weights: EdgeWeights, grads: EdgeWeights
 ) -> list[list[Block]]:
-    y, blocks = dict(zip(graph.inputs, X.T)), {}
+    input_rows = {i: slice(row, row + 1) for row, i in enumerate(graph.inputs)}
+    blocks: dict[int, Block] = {}
     for j in graph.order:
         predecessors = graph.get_predecessors(j)
         W, dE_dW = (
             np.array([[numbers.get((j, i), 0.0) for i in (BIAS, *predecessors)]])
             for numbers in (weights, grads)
         )
-        inputs = np.array([y[i] for i in predecessors])
-        blocks[j] = _build_block(graph.get_activation(j), W, dE_dW, graph.has_bias(j), inputs)
-        (y[j],) = blocks[j].y
+        sources = [blocks.get(i) or input_rows[i] for i in predecessors]
+        blocks[j] = Block(graph.get_activation(j), W, dE_dW, graph.has_bias(j), sources)
     for j in sorted(blocks):
-        for column, i in enumerate(graph.get_predecessors(j)):
-            if i in blocks:
-                blocks[i].successors.append((blocks[j], slice(column, column + 1)))
+        for column, source in enumerate(blocks[j].predecessors):
+            if isinstance(source, Block):
+                source.successors.append((blocks[j], slice(column, column + 1)))
     return [[blocks[j] for j in layer] for layer in graph.layers[1:]]
-
-
-def _build_block(op: Op, W: Array, dE_dW: Array, has_bias: bool, inputs: Array) -> Block:
-    xi = W[:, :1] + W[:, 1:] @ inputs
-    return Block(op, W[:, 1:], dE_dW, has_bias, inputs, abs(inputs).max(axis=1), xi, op.kernel(xi))

@@ -5,7 +5,9 @@ quantities (`trace_replay.py`), or a symbol (`to_general_form`). So one changed 
 wrong gradient, computes a wrong answer, and prints the wrong equation.
 """
 
+import operator
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import singledispatch
 from typing import Any, Self
@@ -14,7 +16,7 @@ lazy import numpy as np
 
 from ...ops import Op
 from ...primitives import ARRAYS
-from ...symbolic.expressions import Expression, Number, Summation, Symbol, make_derivative, make_sum
+from ...symbolic.expressions import Expression, Summation, Symbol, make_derivative, make_sum
 from ...symbolic.namespace import EXPRESSIONS, make_call
 
 type Operand = Any  # an array or an Expression; under a sum, also a list with one for each term
@@ -22,6 +24,7 @@ type Operand = Any  # an array or an Expression; under a sum, also a list with o
 ALL_TERMS, FIRST_TERM, LAST_TERM = slice(None), slice(1), slice(-1, None)
 
 _E_K, _XI_J, _Y_J, _Y_R = Symbol("E", "k"), Symbol("ξ", "j"), Symbol("y", "j"), Symbol("y", "r")
+_D_J, _XI_R, _W_JI = Symbol("d", "j"), Symbol("ξ", "r"), Symbol("w", "ji")
 _DE_DXI_J, _DE_DY_J, _DE_DY_R = (make_derivative(_E_K, x) for x in (_XI_J, _Y_J, _Y_R))
 
 
@@ -35,9 +38,38 @@ class Record(ABC):
     def to_general_form(self) -> tuple[Expression, Self]:
         """Return the left side and this record in the course's symbols, for any j and k."""
 
-    def describe_terms(self) -> str:
-        """Return a suffix of the equation that says which terms of its sum remain."""
-        return ""
+
+@dataclass(frozen=True)
+class Potential(Record):
+    """ξ_j = w_j0 + Σ_i w_ji · y_i."""
+
+    bias: Operand
+    weighted_sum: Operand
+
+    def compute_value(self) -> Operand:
+        return self.bias + self.weighted_sum
+
+    def to_general_form(self) -> tuple[Expression, Self]:
+        weighted_sum = Summation((_W_JI * Symbol("y", "i"),), "i")
+        return _XI_J, replace(self, bias=Symbol("w", "j0"), weighted_sum=weighted_sum)
+
+
+@dataclass(frozen=True)
+class SoftmaxOutput(Record):
+    """y_jk = exp(ξ_jk) / Σ_j exp(ξ_jk), where j is axis 0 and the sample k is axis 1."""
+
+    xi: Operand
+    axis: int = 0
+
+    def compute_value(self) -> Operand:
+        if isinstance(self.xi, Expression):
+            term = EXPRESSIONS.exp(self.xi)
+            return term / Summation((term,), "jk"[self.axis])
+        terms = np.exp(self.xi - self.xi.max(self.axis, keepdims=True))
+        return terms / terms.sum(self.axis, keepdims=True)
+
+    def to_general_form(self) -> tuple[Expression, Self]:
+        return Symbol("y", "jk"), replace(self, xi=Symbol("ξ", "jk"))
 
 
 @dataclass(frozen=True)
@@ -46,16 +78,17 @@ class LossTerm(Record):
 
     value: Operand
     term: Op | None
+    residual: Operand | None  # y_j − d_j, if the loss is the entropy that matches the output
     is_gradient: bool = True
 
     def compute_value(self) -> Operand:
         return self.value
 
     def to_general_form(self) -> tuple[Expression, Self]:
-        y, d = _Y_J, Symbol("d", "j")
         if self.term is None:
-            return _DE_DY_J, replace(self, value=make_call("loss′", None, y, d))
-        return _DE_DY_J, replace(self, value=self.term.derivative(EXPRESSIONS, None, y, d)[0])
+            return _DE_DY_J, replace(self, value=make_call("loss′", None, _Y_J, _D_J))
+        value = self.term.derivative(EXPRESSIONS, None, _Y_J, _D_J)[0]
+        return _DE_DY_J, replace(self, value=value, residual=_Y_J - _D_J)
 
 
 @dataclass(frozen=True)
@@ -90,13 +123,18 @@ class SoftmaxGradient(Record):
     y: Operand
     dE_dy: Operand
     weighted_mean: Operand
+    residual: Operand | None  # as in `LossTerm`
+    is_diagonal: bool = False
 
     def compute_value(self) -> Operand:
+        if self.is_diagonal:
+            return self.dE_dy * self.y * (1 - self.y)
         return self.y * (self.dE_dy - self.weighted_mean)
 
     def to_general_form(self) -> tuple[Expression, Self]:
         mean = Summation((_DE_DY_R * _Y_R,), "r")
-        return _DE_DXI_J, replace(self, y=_Y_J, dE_dy=_DE_DY_J, weighted_mean=mean)
+        record = replace(self, y=_Y_J, dE_dy=_DE_DY_J, weighted_mean=mean, residual=_Y_J - _D_J)
+        return _DE_DXI_J, record
 
 
 @dataclass(frozen=True)
@@ -118,29 +156,34 @@ class HiddenGradient(Record):
         return _DE_DY_J, replace(
             self,
             weights=Symbol("w", "rj"),
-            deltas=_DE_DY_R * make_call("σ′", None, Symbol("ξ", "r")),
+            deltas=_DE_DY_R * make_call("σ′", None, _XI_R),
             dE_dy=_DE_DY_R,
             untransposed_weights=Symbol("w", "jr"),
             new_weights=Symbol("w", "rj", "new"),
         )
-
-    def describe_terms(self) -> str:
-        return _describe_terms(self.terms, "successor r")
 
 
 @dataclass(frozen=True)
 class WeightGradient(Record):
     """∂E_k/∂w_ji = δ_j · y_i, where y_i is 1 for a bias."""
 
-    value: Operand
+    delta: Operand
+    y: Operand
     is_bias: bool
+    xi: Operand | None  # ξ_i, unless i is an input or a bias
+    layer_delta: Operand | None = None  # Σ_r δ_r, for a bias in a layer of several neurons
 
     def compute_value(self) -> Operand:
-        return self.value
+        return self.delta * self.y
 
     def to_general_form(self) -> tuple[Expression, Self]:
-        value = _DE_DXI_J if self.is_bias else _DE_DXI_J * Symbol("y", "i")
-        return make_derivative(_E_K, _get_weight_symbol(self.is_bias)), replace(self, value=value)
+        return make_derivative(_E_K, _get_weight_symbol(self.is_bias)), replace(
+            self,
+            delta=_DE_DXI_J,
+            y=1 if self.is_bias else Symbol("y", "i"),
+            xi=Symbol("ξ", "i"),
+            layer_delta=Summation((make_derivative(_E_K, _XI_R),), "r"),
+        )
 
 
 @dataclass(frozen=True)
@@ -152,6 +195,7 @@ class SampleSum(Record):
     sample_count: Operand
     is_mean: bool
     is_bias: bool
+    transposed_a: Operand | None = None  # for a bias, with as many samples as neurons
     terms: slice = ALL_TERMS
 
     def compute_value(self) -> Operand:
@@ -160,20 +204,35 @@ class SampleSum(Record):
 
     def to_general_form(self) -> tuple[Expression, Self]:
         w = _get_weight_symbol(self.is_bias)
-        general_sum = replace(self, a=make_derivative(_E_K, w), b=1, sample_count=Symbol("p"))
-        return make_derivative(Symbol("E"), w), general_sum
+        return make_derivative(Symbol("E"), w), replace(
+            self,
+            a=make_derivative(_E_K, w),
+            b=1,
+            sample_count=Symbol("p"),
+            transposed_a=make_derivative(Symbol("E", "j"), Symbol("w", "k0")),
+        )
 
-    def describe_terms(self) -> str:
-        return _describe_terms(self.terms, "sample k")
+
+@dataclass(frozen=True)
+class WeightUpdate(Record):
+    """The new w_ji = w_ji − ε · ∂E/∂w_ji. With momentum, `gradient` is the velocity."""
+
+    w: Operand
+    learning_rate: Operand
+    gradient: Operand
+    take_step: Callable[[Operand, Operand], Operand] = operator.sub
+
+    def compute_value(self) -> Operand:
+        return self.take_step(self.w, self.learning_rate * self.gradient)
+
+    def to_general_form(self) -> tuple[Expression, Self]:
+        gradient = make_derivative(Symbol("E"), _W_JI)
+        record = replace(self, w=_W_JI, learning_rate=Symbol("ε"), gradient=gradient)
+        return Symbol("w", "ji", "new"), record
 
 
 def _get_weight_symbol(is_bias: bool) -> Symbol:
-    return Symbol("w", "j0" if is_bias else "ji")
-
-
-def _describe_terms(terms: slice, index_name: str) -> str:
-    position = "last" if terms == LAST_TERM else "first"
-    return "" if terms == ALL_TERMS else f", for the {position} {index_name} only"
+    return Symbol("w", "j0") if is_bias else _W_JI
 
 
 @singledispatch
@@ -195,7 +254,3 @@ def _sum_general_product(a: Operand, b: Operand, terms: slice, index_name: str) 
 
 def negate_operand(operand: Operand) -> Operand:
     return [-term for term in operand] if isinstance(operand, list) else -operand
-
-
-def make_zero(operand: Operand) -> Operand:
-    return Number(0) if isinstance(operand, Expression) else np.zeros_like(operand)

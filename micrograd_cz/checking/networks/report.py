@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from ...locales import translate
-from ...utils.formatting import format_number
-from ..tables import MAX_ROWS, TableReport
+from ...symbolic.style import Style
+from ..tables import MAX_ROWS, TableReport, format_mistake_name
 from .mistakes import MISTAKES
 from .search import Scope
 
@@ -17,7 +16,7 @@ class LayerResult(NamedTuple):
     wrong_weights: tuple[int, int]  # the number of wrong entries, and of all entries
     wrong_biases: tuple[int, int]
     max_error: float
-    note: str  # the predicate of a sentence about the layer's gradient, or ""
+    note: str  # a sentence about the layer's gradient, or ""
 
     @property
     def status(self) -> Literal["pass", "fail"]:
@@ -41,10 +40,13 @@ class Diagnosis(TableReport):
     layers: list[LayerResult]
     explanations: list[Explanation]
     notes: list[str]
+    style: Style
+    has_known_cause: bool  # of a wrong gradient: a mistake, or another argument
+    is_update_wrong: bool = False
 
     @property
     def status(self) -> Literal["pass", "fail"]:
-        return "pass" if all(layer.status == "pass" for layer in self.layers) else "fail"
+        return "pass" if self.last_correct_layer == 0 and not self.is_update_wrong else "fail"
 
     @property
     def mistakes(self) -> list[str]:
@@ -65,19 +67,24 @@ class Diagnosis(TableReport):
     def __bool__(self) -> bool:
         return self.status == "pass"
 
+    def _translate(self, name: str, *arguments: object) -> str:
+        return self.style.translate(f"diagnosis.{name}", *arguments)
+
     def format_causes(self) -> str:
         alternatives = [
-            " and ".join(dict.fromkeys(mistake.name for mistake in explanation))
+            self._translate("and").join(
+                dict.fromkeys(format_mistake_name(m.name, self.style) for m in explanation)
+            )
             for explanation in self.explanations
         ]
-        return ", or ".join(alternatives) or "no known mistake"
+        return self._translate("or").join(alternatives) or self._translate("unknown")
 
     def _format_title(self) -> str:
         # pytest abbreviates a failed `assert report` to about this line.
-        return f"gradient diagnosis: {'pass' if self else f'fail ({self.format_causes()})'}"
+        return self._translate(self.status, self.format_causes())
 
     def _format_header(self) -> dict[str, str]:
-        return {"layer": "<", "weights": "<", "biases": "<", "largest error": ">"}
+        return dict(zip(self._translate("header").split("|"), "<<<>"))
 
     def _select_shown_layers(self) -> list[LayerResult]:
         """Return the layers around the first wrong one in the backward pass."""
@@ -87,50 +94,39 @@ class Diagnosis(TableReport):
 
     def _format_rows(self) -> Iterable[tuple[list[str], bool]]:
         for layer in self._select_shown_layers():
-            counts = map(_format_counts, (layer.wrong_weights, layer.wrong_biases))
-            yield [layer.name, *counts, format_number(layer.max_error, 2)], layer.status == "fail"
+            counts = [
+                self._translate("wrong" if wrong else "correct" if count else "none", wrong, count)
+                for wrong, count in (layer.wrong_weights, layer.wrong_biases)
+            ]
+            error = self.style.format_number(layer.max_error, 2)
+            yield [layer.name, *counts, error], layer.status == "fail"
 
     def _format_remarks(self) -> Iterable[str]:
         if len(self.layers) > MAX_ROWS:
-            yield f"… and {len(self.layers) - MAX_ROWS} more; see .layers."
+            yield self._translate("more", len(self.layers) - MAX_ROWS)
         if self.is_ambiguous:
-            yield (
-                f"These data cannot distinguish {len(self.explanations)} explanations. "
-                "Use random weights and 5 or more random samples, and do not round."
-            )
+            yield self._translate("ambiguous", len(self.explanations))
         for number, explanation in enumerate(self.explanations, 1):
             if self.is_ambiguous:
-                yield f"Explanation {number}:"
+                yield self._translate("explanation", number)
             for mistake in explanation:
                 yield from self._format_mistake(mistake)
-        if not self and not self.explanations:
-            yield from self._describe_first_error()
-        for layer in self._select_shown_layers():
-            if layer.note and not self.explanations:
-                yield f"The gradient in {layer.name} {layer.note}."
+        if not self.has_known_cause:
+            if (index := self.last_correct_layer) is None:
+                yield self._translate("wrong output", self.layers[-1].name)
+            elif index > 0:
+                names = self.layers[index].name, self.layers[index - 1].name
+                yield self._translate("wrong hidden", *names)
+            yield from filter(None, (layer.note for layer in self._select_shown_layers()))
+        if self.is_update_wrong:
+            yield self._translate("wrong update")
         yield from self.notes
 
     def _format_mistake(self, mistake: MistakeInstance) -> Iterator[str]:
-        scope = ", only in the hidden layers" if mistake.layer == "hidden" else ""
+        subject = format_mistake_name(mistake.name, self.style)
         if isinstance(mistake.layer, int):
-            scope = f", only in {self.layers[mistake.layer].name}"
-        yield f"{mistake.name}{scope}: {translate('en', f'mistakes.{mistake.name}')}"
-        yield f"    correct:  {mistake.correct_equation}\n    wrong:    {mistake.wrong_equation}"
-
-    def _describe_first_error(self) -> Iterator[str]:
-        yield "No known mistake, and no pair of them, reproduces this gradient."
-        if (index := self.last_correct_layer) is None:
-            yield (
-                f"The output layer, {self.layers[-1].name}, is already wrong: "
-                "check the forward pass, the loss and its derivative."
-            )
-        else:
-            yield (
-                f"Going backward, the last correct layer is {self.layers[index].name}, "
-                f"and the first wrong one is {self.layers[index - 1].name}."
-            )
-
-
-def _format_counts(counts: tuple[int, int]) -> str:
-    wrong_count, count = counts
-    return f"{wrong_count} of {count} wrong" if wrong_count else "correct" if count else "none"
+            subject = self._translate("in layer", subject, self.layers[mistake.layer].name)
+        elif mistake.layer == "hidden":
+            subject = self._translate("in hidden layers", subject)
+        yield f"{subject}: {self.style.translate(f'mistakes.{mistake.name}')}"
+        yield self._translate("equations", mistake.correct_equation, mistake.wrong_equation)

@@ -17,6 +17,7 @@ from ...symbolic.expressions import (
     Number,
     Quantity,
     find_quantities,
+    get_terms,
     make_sum,
     to_expression,
 )
@@ -27,10 +28,12 @@ from .recurrence import (
     ActivationDerivative,
     HiddenGradient,
     LossTerm,
+    Potential,
     Record,
     SampleSum,
     SoftmaxGradient,
     WeightGradient,
+    WeightUpdate,
 )
 
 RELATIVE_NOISE = 1e-12  # relative; a recomputed value within it equals the trace's
@@ -58,7 +61,7 @@ class TraceEquations:
     def keys(self) -> dict[QuantityKey, int]:
         """Each computed quantity with its index, after those that it reads."""
         keys: list[QuantityKey] = []
-        for key in self.trace.keys:
+        for key in self.trace.with_options(notation="course").keys:
             if key.kind == "dE_dxi":  # an output whose ∂E/∂y_j or σ′(ξ_j) the trace may skip
                 outputs = self._graph.outputs if self._graph.softmax else [key.j]
                 keys += [key._replace(kind="dE_dy", j=j) for j in outputs]
@@ -106,10 +109,12 @@ class TraceEquations:
             return to_expression(record.compute_value())
         if key.kind == "dE_dxi":
             return self._get_quantity(key, "dE_dy", key.j) * self._get_quantity(key, "slope", key.j)
-        return self.trace.get_equation(key).right or self._build_custom_loss_call(key)
+        return self._get_right_side(key)
 
-    def _build_custom_loss_call(self, key: QuantityKey) -> Expression:
-        """Return E_k or ∂E_k/∂y_j for a loss that has no formula."""
+    def _get_right_side(self, key: QuantityKey) -> Expression:
+        """Return the trace's right side, or a call for a loss that has no formula."""
+        if right_side := self.trace.get_equation(key).right:
+            return right_side
         objective, outputs = self.trace.objective, self._graph.outputs
 
         def compute_result(*numbers: float) -> float:
@@ -130,25 +135,35 @@ class TraceEquations:
         """Return the equation as the catalog sees it, or None if no mistake changes it."""
         graph, objective, j = self._graph, self.trace.objective, key.j
         is_output = j == 0 or graph.get_role(j) == "output"
+        get_quantity = partial(self._get_quantity, key)
+        residual = None
+        if objective.from_logits and is_output and key.kind in ("dE_dy", "dE_dxi"):
+            residual = get_quantity("y", j) - get_quantity("d", j)
         match key.kind:
+            case "xi":
+                bias, *products = get_terms(self._get_right_side(key))
+                return Potential(bias, make_sum(products)) if isinstance(bias, Quantity) else None
             case "E" | "dE_dy" if is_output:
-                value = self.trace.get_equation(key).right or self._build_custom_loss_call(key)
                 term = objective.spec.term if objective.spec else None
-                return LossTerm(value, term, is_gradient=key.kind == "dE_dy")
+                return LossTerm(self._get_right_side(key), term, residual, key.kind == "dE_dy")
             case "dE_dy":
                 return self._build_hidden_gradient(key)
             case "slope":
-                xi, y = self._get_quantity(key, "xi", j), self._get_quantity(key, "y", j)
+                xi, y = get_quantity("xi", j), get_quantity("y", j)
                 return ActivationDerivative(graph.get_activation(j), xi, y, is_output)
             case "dE_dxi" if is_output and graph.softmax:
-                get_quantity = partial(self._get_quantity, key)
-                mean = make_sum(
-                    get_quantity("dE_dy", r) * get_quantity("y", r) for r in graph.outputs
-                )
-                return SoftmaxGradient(get_quantity("y", j), get_quantity("dE_dy", j), mean)
+                terms = [get_quantity("dE_dy", r) * get_quantity("y", r) for r in graph.outputs]
+                y, dE_dy = get_quantity("y", j), get_quantity("dE_dy", j)
+                return SoftmaxGradient(y, dE_dy, make_sum(terms), residual)
+            case "dE_dw" if key.i == BIAS:
+                return WeightGradient(get_quantity("dE_dxi", j), 1, is_bias=True, xi=None)
             case "dE_dw":
-                factor = 1 if key.i == BIAS else self._get_quantity(key, "y", key.i)
-                return WeightGradient(self._get_quantity(key, "dE_dxi", j) * factor, key.i == BIAS)
+                potential = None if key.i in graph.inputs else get_quantity("xi", key.i)
+                delta, y = get_quantity("dE_dxi", j), get_quantity("y", key.i)
+                return WeightGradient(delta, y, is_bias=False, xi=potential)
+            case "w":
+                w, learning_rate, gradient = find_quantities(self._get_right_side(key))
+                return WeightUpdate(w, learning_rate, gradient)
             case "total_E" | "total_dE_dw":
                 p = len(self.trace.get_iteration(key.iteration).samples)
                 kind = key.kind.removeprefix("total_")

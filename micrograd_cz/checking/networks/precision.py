@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ...primitives import Array
-from .verdict import RELATIVE_TOLERANCE
+from ..gradients.verdict import RELATIVE_TOLERANCE
 
 DIGIT_COUNTS = range(4, 9)  # numbers with fewer digits, such as 0.25, may well be exact
 FLOAT64_NOISE, FLOAT32_NOISE = 1e-7, 2e-5  # relative to a sum's terms; y + 1e-8 is tolerated
