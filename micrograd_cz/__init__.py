@@ -16,7 +16,7 @@ lazy from .derivatives import (
 lazy from .engine import Value
 lazy from .exercises.generation import generate_exercises
 lazy from .exercises.grading import grade_answers
-lazy from .functions import define_op, dot, logsumexp, maximum, minimum, softmax, total
+lazy from .functions import define_op, dot, logsumexp, maximum, minimum, softmax, take, total
 lazy from .matrix import MatrixMLP
 lazy from .nn import MLP, DAGNetwork, Layer, Module, Neuron
 lazy from .serialization import from_state_dict, load, save, to_state_dict
@@ -48,6 +48,7 @@ __all__ = [  # noqa: RUF022
     "perturb_input",
     "format_graph",
     "datasets",
+    "take",
     "engine", "losses", "nn", "plots", "stats", "viz",
 ]
 # fmt: on

@@ -23,10 +23,10 @@ _COMMANDS = {  # the module that defines run_<command>, and the summary
     "check": ("formula_commands", "compare the gradient of a formula with finite differences"),
     "network": ("network_commands", "backpropagate through a network, equation by equation"),
     "practice": ("network_commands", "enter each number of a backpropagation, and get feedback"),
-    "exam": (
-        "network_commands",
-        "write variants of an exercise with small fractions, or their key",
-    ),
+    "exam": ("network_commands", "write variants of an exercise in small numbers, or their key"),
+    "grade": ("exam_commands", "mark a class's table of answers, with feedback"),
+    "train": ("train_command", "train a network on a toy dataset, and draw how it learns"),
+    "check-engine": ("check_engine_command", "check students' Value classes; this RUNS each file"),
 }
 _ATTACHED_OUTPUT = re.compile(r"-o.*(\.[A-Za-z]+|/)")  # -oa.png, which no formula resembles
 
