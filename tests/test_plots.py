@@ -78,6 +78,82 @@ def test_three_descents_reach_the_minimum():
         assert_allclose(line.get_xydata()[-1], [1, 2], atol=1e-3)
 
 
+def get_contours(ax):
+    """Return the vertices of each contour line."""
+    return [path.vertices for path in ax.collections[0].get_paths() if len(path.vertices)]
+
+
+@pytest.mark.parametrize(
+    ("loss", "compute_term"),
+    [
+        (None, lambda y, d: -d * np.log(y) - (1 - d) * np.log(1 - y)),
+        ("squared_error", lambda y, d: (y - d) ** 2),
+        (lambda y, d: (y - d) ** 4, lambda y, d: (y - d) ** 4),
+    ],
+)
+def test_contours_are_those_of_the_historys_neuron_and_loss(loss, compute_term):
+    x, d = np.array([-2, -1, 0, 1, 2]), np.array([0, 1, 0, 1, 1])
+    net = MatrixMLP.from_weights([[[1, -1]]], output="sigmoid", steepness=2)
+    history = train(net, x, d, 0.1, 100, loss, record_weights=True)
+    contours = get_contours(plots.error_surface(x, d, {"run": history}))
+    assert len(contours) > 10
+    for vertices in contours:
+        y = 1 / (1 + np.exp(-2 * vertices @ [np.ones(5), x]))
+        errors = compute_term(y, d).sum(axis=1)
+        assert_allclose(errors, errors[0], rtol=0.01)
+    with pytest.raises(ValueError, match="one activation and one loss"):
+        plots.error_surface(x, d, {"run": history, "line": stats.adaline(x, d)})
+
+
+def test_descents_of_a_logistic_neuron_reach_the_log_odds():
+    x, d = [0] * 4 + [1] * 4, [1, 0, 0, 0, 1, 1, 1, 0]
+    *_, full_batch, minimum = plots.error_surface(x, d, output="sigmoid", epochs=200).lines
+    for line in (full_batch, minimum):
+        assert_allclose(line.get_xydata()[-1], [-math.log(3), math.log(9)], atol=1e-3)
+
+
+def test_curves_of_one_probability_match_their_formulas():
+    curve, maximum = plots.bernoulli_likelihood([1, 1, 0, 0, 1]).lines
+    y, L = curve.get_data()
+    assert_allclose(L, y**3 * (1 - y) ** 2)
+    assert_allclose(maximum.get_xydata(), [[0.6, 0.03456]])
+    y, log_L = plots.bernoulli_likelihood([1, 0] * 5000, log=True).lines[0].get_data()
+    assert_allclose(log_L, 5000 * np.log(y - y * y))
+    (p, odds), (_, logit) = (line.get_data() for line in plots.odds_and_logit().lines)
+    assert_allclose([odds / (1 + odds), 1 / (1 + np.exp(-logit))], [p, p])
+    p, H = plots.entropy(base=2).lines[0].get_data()
+    assert_allclose(np.interp([0, 0.25, 0.5], p, H), [0, 0.811278, 1], atol=1e-6)
+    q, KL = plots.kl_divergence(0.5).lines[1].get_data()
+    assert_allclose(KL, -np.log(4 * q * (1 - q)) / 2, atol=1e-12)
+
+
+def test_boundary_marks_the_probability_of_nine_tenths():
+    net = MatrixMLP.from_weights([[[0, 9, 0]]], output="sigmoid")
+    ax = plots.decision_boundary(net, [[1, 0], [-1, 1]], [1, 0], probabilities=True)
+    (*_, line) = (each for each in ax.collections if list(getattr(each, "levels", ())) == [0.9])
+    assert_allclose(line.get_paths()[0].vertices[:, 0], math.log(9) / 9, atol=1e-4)
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        plots.decision_boundary(lambda X: X[:, 0], [[1, 0], [-1, 1]], [1, 0], probabilities=True)
+
+
+@pytest.mark.parametrize(
+    "plot",
+    [
+        lambda ax: plots.loss_curves([3, 2, 1], ax=ax),
+        lambda ax: plots.activation(ax=ax),
+        lambda ax: plots.fitted_curve(NET, X, D, ax=ax),
+        lambda ax: plots.bernoulli_likelihood(D, ax=ax),
+        lambda ax: plots.decision_boundary(lambda X: X[:, 0], np.eye(2), [1, 0], label="f", ax=ax),
+    ],
+)
+def test_calls_on_one_axes_get_distinct_colors_and_labels(plot):
+    ax = pyplot.subplots()[1]
+    colors = {plot(ax).lines[-1].get_color() for _ in range(3)}
+    labels = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert len(colors) == 3
+    assert len(set(labels)) == len(labels) >= 3
+
+
 def test_difference_error_has_an_interior_minimum():
     h, error = plots.finite_difference_error(Value.exp, 1).lines[1].get_data()
     assert 1e-7 < h[np.nanargmin(error)] < 1e-4
@@ -107,7 +183,7 @@ def test_boundary_matches_columns_by_name():
     net.feature_names = ["a", "b"]
     ax = plots.decision_boundary(net, pd.DataFrame({"b": [0, 1], "a": [1, 0]}), [1, 0])
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("a", "b")
-    assert ax.collections[-1].get_offsets().tolist() == [[1, 0]]
+    assert ax.get_legend_handles_labels()[0][-1].get_offsets().tolist() == [[1, 0]]
 
 
 X, D, NET = [-1, 0, 1, 2], [0, 0, 1, 1], MatrixMLP(1, [2, 1], activation="tanh", seed=0)
@@ -121,6 +197,9 @@ X, D, NET = [-1, 0, 1, 2], [0, 0, 1, 1], MatrixMLP(1, [2, 1], activation="tanh",
         (plots.fitted_curve, [NET, X, D], "0,5"),
         (plots.activation, ["sigmoid", [0.5, 1]], "λ = 0,5"),
         (plots.error_surface, [X, D], "váha w₁"),
+        (plots.bernoulli_likelihood, [D], "věrohodnost"),
+        (plots.odds_and_logit, [], "šance"),
+        (plots.kl_divergence, [0.3], "P = 0,3"),
         (plots.finite_difference_error, [Value.sin, 1], "centrální"),
         (plots.layer_statistics, [diagnose_training(NET, X, D)], "vrstva"),
     ],

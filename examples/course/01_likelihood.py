@@ -1,6 +1,6 @@
 """Probability is a function of the outcome. Likelihood is a function of the parameters."""
 
-from micrograd_cz import Value, draw, stats
+from micrograd_cz import Value, draw, plots, stats
 
 # A coin lands 1 with an unknown probability y. These tosses have the likelihood y³(1 − y)².
 tosses = [1, 1, 0, 0, 1]
@@ -19,6 +19,8 @@ L.label = "L"
 L.backward()
 print(f"its likelihood: {L.data:.5f}, expected 0.03456")
 draw(L, "coin.png")
+plots.bernoulli_likelihood(tosses).figure.savefig("likelihood.png")
+plots.bernoulli_likelihood(tosses, log=True).figure.savefig("log_likelihood.png")
 
 # A likelihood is not a probability. For measurements it is a density, and may exceed 1.
 # The normal density is exp(−ε²/(2σ̄²)) / (σ̄ √(2π)); at ε = 0 and σ̄ = 0.1 that is 10/√(2π).

@@ -3,6 +3,7 @@
 from micrograd_cz import Value, plots, stats
 
 print(f"odds of 3 in 4: {stats.odds(0.75):.4f}, expected 3")
+plots.odds_and_logit().figure.savefig("odds.png")
 
 # The logit inverts the sigmoid: logit σ(ξ) = λξ. At ξ = 0 the sigmoid has the slope λ/4.
 print(f"logit σ(0.5) for λ = 3: {stats.logit(Value(0.5).sigmoid(3)).data:.4f}, expected 1.5")

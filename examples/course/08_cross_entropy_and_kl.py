@@ -1,9 +1,11 @@
 """H(P, Q) = H(P) + KL(P‖Q). Q does not change H(P), so the two have one gradient."""
 
-from micrograd_cz import Value, softmax, stats
+from micrograd_cz import Value, plots, softmax, stats
 
 P = [1 / 2, 1 / 4, 1 / 4]
 print(f"H(P) in bits: {stats.entropy(P, base=2):.4f}, expected 1.5")
+plots.entropy(base=2).figure.savefig("entropy.png")
+plots.kl_divergence(0.25, base=2).figure.savefig("divergence.png")
 
 
 def differentiate(measure, numbers):

@@ -4,14 +4,20 @@
 """
 
 from .curves import activation, finite_difference_error, layer_statistics, loss_curves
-from .models import decision_boundary, error_surface, fitted_curve
+from .models import decision_boundary, fitted_curve
+from .probabilities import bernoulli_likelihood, entropy, kl_divergence, odds_and_logit
+from .surfaces import error_surface
 
 __all__ = [
     "activation",
+    "bernoulli_likelihood",
     "decision_boundary",
+    "entropy",
     "error_surface",
     "finite_difference_error",
     "fitted_curve",
+    "kl_divergence",
     "layer_statistics",
     "loss_curves",
+    "odds_and_logit",
 ]

@@ -14,7 +14,7 @@ from ..engine import Operand, Value, to_value
 from ..network import get_activation_op
 from ..primitives import ARRAYS
 from ..utils.validation import validate_positive
-from .canvas import LINE_STYLES, Axes, Canvas
+from .canvas import LINE_STYLES, MARKERS, Axes, Canvas
 lazy from ..derivatives import compute_jvp
 lazy from ..training.diagnostics import TrainingDiagnosis
 
@@ -55,7 +55,9 @@ def loss_curves(
         named_runs = {canvas.translate("training"): runs}
     curves = []
     for i, (name, run) in enumerate(named_runs.items()):
-        curves.append((str(name), getattr(run, "loss", run), i, LINE_STYLES[i % 4]))
+        run = getattr(run, "history", run)
+        line_style = LINE_STYLES[(canvas.first_series + i) % 3]
+        curves.append((str(name), getattr(run, "loss", run), i, line_style))
         if validation_loss := getattr(run, "validation_loss", None):
             label = canvas.translate("validation")
             label, color_index = (f"{name}, {label}", i) if len(named_runs) > 1 else (label, 1)
@@ -66,8 +68,7 @@ def loss_curves(
     ax = canvas.open_axes()
     for (label, _, color_index, line_style), losses in zip(curves, series):
         epochs, marker = np.arange(1, len(losses) + 1), "o" if len(losses) < 15 else ""
-        color = canvas.get_series_color(color_index)
-        ax.plot(epochs, losses, ls=line_style, marker=marker, color=color, lw=3, label=label)
+        canvas.add_curve(epochs, losses, color_index, label, ls=line_style, marker=marker)
     all_losses = np.concatenate(series)
     if 0 < LOG_SCALE_RATIO * all_losses.min() < all_losses.max() if log is None else log:
         ax.set_yscale("log")
@@ -103,11 +104,10 @@ def activation(
             y = op.kernel(xi)
             dy_dxi = np.where(np.isnan(y), np.nan, op.derivative(ARRAYS, y, xi)[0])
         suffix = "" if steepnesses == [1] else f", λ = {canvas.style.format_number(op.steepness)}"
-        derivative_color = canvas.get_series_color(1 if len(ops) == 1 else i)
-        ax.plot(xi, y, color=canvas.get_series_color(i), lw=3, label="σ(ξ)" + suffix)
-        ax.plot(xi, dy_dxi, "--", color=derivative_color, lw=3, label="σ′(ξ)" + suffix)
+        canvas.add_curve(xi, y, i, f"{name}(ξ){suffix}")
+        canvas.add_curve(xi, dy_dxi, i, f"{name}′(ξ){suffix}", ls="--")
     ax.grid(color=canvas.colors["header"])
-    return canvas.label_axes(canvas.translate("inner potential ξ"), "", name, len(ops) > 1)
+    return canvas.label_axes(canvas.translate("inner potential ξ"), "", "", len(ax.lines) > 2)
 
 
 def layer_statistics(
@@ -133,8 +133,8 @@ def layer_statistics(
     numbers = range(1, len(diagnosis.layers) + 1)
     ax = canvas.open_axes()
     for i, (label, sizes) in enumerate(series.items()):
-        color, label = canvas.get_series_color(i), canvas.translate(label)
-        ax.plot(numbers, sizes, "o-" if i == 0 else "s--", color=color, lw=3, ms=12, label=label)
+        style = {"marker": MARKERS[i], "ms": 12, "ls": LINE_STYLES[i]}
+        canvas.add_curve(numbers, sizes, i, canvas.translate(label), **style)
     all_sizes = [*sizes for sizes in series.values()]
     if 0 in all_sizes:  # a dead layer must stay visible
         ax.set_yscale("symlog", linthresh=min(filter(None, all_sizes), default=1))
@@ -178,8 +178,8 @@ def finite_difference_error(
     ax = canvas.open_axes()
     for i, (name, formula, quotient) in enumerate(quotients):
         errors = np.where(quotient == derivative, np.nan, abs(quotient - derivative))
-        color, label = canvas.get_series_color(i), f"{canvas.translate(name)}: {formula}"
-        ax.plot(steps, errors, ls=LINE_STYLES[1 - i], color=color, lw=3, label=label)
+        label = f"{canvas.translate(name)}: {formula}"
+        canvas.add_curve(steps, errors, i, label, ls=LINE_STYLES[1 - i])
     ax.set(xscale="log", yscale="log")
     x_label, y_label = map(canvas.translate, ("step h", "error of the derivative"))
     title = canvas.translate("rounding error on the left, truncation error on the right")
