@@ -1,7 +1,8 @@
 """Neurons, layers and the multilayer perceptron, made of Values.
 
 `to_inputs` makes Values of one sample's numbers. `to_outputs` returns a list of Values, or a bare
-Value if there is only one, as in micrograd. Neuron j of an MLP has the labels w_ji, ξ_j and y_j.
+Value if there is only one, as in micrograd. `make_weight` returns a Value that is a parameter.
+Neuron j of an MLP has the labels w_ji, ξ_j and y_j.
 """
 
 import random
@@ -40,8 +41,8 @@ class Neuron(Module):
             raise TypeError(f"nonlin must be True or False; write activation={nonlin!r}")
         (op,) = get_activation_ops([activation], steepness)
         self.op = op if nonlin else IDENTITY
-        self.w = [Value(random.uniform(-1, 1)) for _ in range(validate_integer("nin", nin))]
-        self.b = Value(0.0)
+        self.w = [make_weight(random.uniform(-1, 1)) for _ in range(validate_integer("nin", nin))]
+        self.b = make_weight(0.0)
 
     def potential(self, x: Inputs) -> Value:
         if type(x) is not tuple:  # a layer converts x once, for all its neurons

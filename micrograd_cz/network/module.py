@@ -13,6 +13,7 @@ from ..functions import Sample, to_values
 from ..tracing.batch import BatchFunction
 from ..utils.formatting import format_subscript
 from .base import Model
+from .overrides import PACKAGE_PREFIX
 
 type Inputs = Operand | Iterable[Operand]
 type Outputs = Any  # a Value for one output and else a list, which no static type can determine
@@ -34,7 +35,8 @@ class Module(Model):
 
     def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
-        if callable(method := vars(cls).get("parameters")):
+        is_own_class = cls.__module__.startswith(PACKAGE_PREFIX)  # `make_weight` marks its weights
+        if not is_own_class and callable(method := vars(cls).get("parameters")):
             cls.parameters = _mark_parameters(method)  # type: ignore[method-assign, assignment]
 
     def __call__(self, x: Any) -> Outputs:
@@ -78,9 +80,11 @@ def _mark_parameters(
     return parameters
 
 
-def make_weight(number: float, j: int, i: int) -> Value:
-    """Return a leaf labeled w_ji."""
-    return Value(number, label="w" + format_subscript(j, i))
+def make_weight(number: float, *indices: int) -> Value:
+    """Return a parameter, which is labeled w_ji if it has the `indices` j and i."""
+    weight = Value(number, label="w" + format_subscript(*indices) if indices else "")
+    weight.is_parameter = True
+    return weight
 
 
 def assign_weights(weights: Iterable[Value], numbers: Iterable[float]) -> None:
