@@ -30,6 +30,7 @@ lazy from .tracing.vectorization import vectorize
 lazy from .training.diagnostics import diagnose_training
 lazy from .training.history import History
 lazy from .training.loop import train
+lazy from .training.recording import record_training
 lazy from .viz import draw, draw_dot, save_steps
 
 # fmt: off
@@ -49,6 +50,7 @@ __all__ = [  # noqa: RUF022
     "format_graph",
     "datasets",
     "take",
+    "record_training",
     "engine", "losses", "nn", "plots", "stats", "viz",
 ]
 # fmt: on
