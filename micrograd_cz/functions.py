@@ -7,12 +7,13 @@ from typing import Any, Never
 
 lazy import numpy as np
 
-from .engine import Constant, Operand, Value, apply, to_value
+from .engine import Constant, Operand, Value, apply, make_node, to_value
 from .ops import LOSS_TERMS, PARAMETERIZED_OPS, TABLE, Op, make_softmax_op
 from .primitives import FLOATS, Array
 from .protocols import to_float
 from .protocols.closures import zero_gradients
 
+DOT = TABLE["dot"]
 MAX_DENSE_SOFTMAX_INPUTS = 32  # a node for each output has n² edges in all
 USER_OPS: dict[str, Op] = {}  # so that a network can name one as its activation
 
@@ -46,6 +47,7 @@ class Sample(ValueList):
 
 
 _PLAIN_SEQUENCES = {list, tuple, ValueList, Sample}  # these need no validation
+_PLAIN_VALUES = {Value, Constant}
 
 
 def to_values(xs: Iterable[Operand]) -> tuple[Value, ...]:
@@ -78,8 +80,15 @@ def dot(ws: Iterable[Operand], xs: Iterable[Operand], bias: Operand | None = Non
     weights, inputs = tuple(ws), tuple(xs)
     if len(weights) != len(inputs):
         raise ValueError(f"a weighted sum of {len(weights)} weights got {len(inputs)} inputs")
-    terms = weights + inputs if bias is None else (*weights, *inputs, bias)
-    return apply(TABLE["dot"], to_values(terms))
+    terms: tuple[Any, ...] = weights + inputs if bias is None else (*weights, *inputs, bias)
+    if not _PLAIN_VALUES.issuperset(map(type, terms)):
+        return apply(DOT, to_values(terms))
+    # Each neuron is such a sum, so it is written out, as + and * are in `engine.py`.
+    n, numbers = len(weights), [term._data for term in terms]
+    w, x = numbers[:n], numbers[n : 2 * n]
+    if bias is None:
+        return make_node(math.sumprod(w, x) + 0.0, DOT, terms, (*x, *w))
+    return make_node(math.sumprod(w, x) + numbers[-1], DOT, terms, (*x, *w, 1.0))
 
 
 def total(xs: Iterable[Operand]) -> Value:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import compress
 from typing import Any, Literal
 
 lazy import numpy as np
@@ -81,10 +82,10 @@ def compile_batch_loss(sample_loss: SampleLoss, X: ArrayLike, D: ArrayLike) -> T
 
 
 def _make_node(loss: float, leaves: Sequence[Value], gradient: Array) -> Value:
-    edges = [edge for edge in zip(leaves, gradient.tolist()) if not edge[0].is_constant]
-    if not edges:
+    is_input = [not leaf.is_constant for leaf in leaves]
+    if not (inputs := tuple(compress(leaves, is_input))):
         return Value(loss)
-    inputs, partials = zip(*edges)
+    partials = tuple(compress(gradient.tolist(), is_input))
     return make_node(loss, BATCH_LOSS, inputs, partials)
 
 

@@ -46,22 +46,22 @@ def compile_call(
         monitor = SideEffectMonitor(function)
         snapshot = monitor.snapshot
         snapshot.add_values(parameters)
-        trace = Trace(differentiate_captured, snapshot.tests_identity)
+        trace = Trace(differentiate_captured, lambda: snapshot.tests_identity)
         try:
             trace.add_parameters(parameters)
             arguments = [trace.add_argument(x, i < variable_count) for i, x in enumerate(numbers)]
             if method_name := find_replaced_operator():
                 trace.prevent_compilation(f"runs while {method_name} is replaced")
                 trace.concretize()
-            with monitor.watch_call():
+            with monitor:
                 outputs = function(arguments.copy())
             graph_outputs = tuple(trace.get_indices(outputs))
             trace.restore_parameters()
         except BaseException:
             trace.concretize()
             raise
-        leaves = [trace.values[index] for index in trace.uniform_leaves]
-        leaf_values = np.array([trace.numbers[index] for index in trace.uniform_leaves])
+        leaves = list(map(trace.values.__getitem__, trace.uniform_leaves))
+        leaf_values = np.fromiter(map(trace.numbers.__getitem__, trace.uniform_leaves), float)
         call = TracedCall(arguments, outputs, leaves, leaf_values, snapshot, trace.extracts_number)
         reason = trace.fallback_reason or _find_captured_dependency(
             leaves, parameters, differentiate_captured

@@ -21,7 +21,6 @@ import inspect
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from sys import monitoring
 from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType, ModuleType
@@ -40,7 +39,7 @@ _DETERMINISTIC_MODULES = {
 
 
 class SideEffectMonitor:
-    """Call `function` within `watch_call`, and then ask `find_side_effect`.
+    """A context in which `function` is called. Afterward, ask `find_side_effect`.
 
     Large containers are read only before code with an assignment starts, so that a call's cost does
     not depend on data that it merely refers to. Until then, the operand of each C call and of each
@@ -55,23 +54,21 @@ class SideEffectMonitor:
         self._call_sites: dict[int, tuple[CodeType, int]] = {}  # by the id of the first argument
         self._thread_id = threading.get_ident()
 
-    @contextmanager
-    def watch_call(self) -> Iterator[None]:
-        tool_id = next((i for i in _FREE_TOOL_IDS if monitoring.get_tool(i) is None), None)
-        if tool_id is None:
+    def __enter__(self) -> None:
+        self._tool_id = next((i for i in _FREE_TOOL_IDS if monitoring.get_tool(i) is None), 0)
+        if not self._tool_id:
             self._effect = "cannot be monitored, since sys.monitoring has no free tool id"
-            yield
             return
-        self._tool_id, events = tool_id, monitoring.events
+        tool_id, events = self._tool_id, monitoring.events
         monitoring.use_tool_id(tool_id, "micrograd_cz")
-        try:
-            monitoring.register_callback(tool_id, events.CALL, self._check_call)
-            monitoring.register_callback(tool_id, events.PY_START, self._watch_code)
-            monitoring.register_callback(tool_id, events.INSTRUCTION, self._watch_update)
-            monitoring.set_events(tool_id, events.CALL | events.PY_START)
-            yield
-        finally:
-            monitoring.free_tool_id(tool_id)
+        monitoring.register_callback(tool_id, events.CALL, self._check_call)
+        monitoring.register_callback(tool_id, events.PY_START, self._watch_code)
+        monitoring.register_callback(tool_id, events.INSTRUCTION, self._watch_update)
+        monitoring.set_events(tool_id, events.CALL | events.PY_START)
+
+    def __exit__(self, *exception: object) -> None:
+        if self._tool_id:
+            monitoring.free_tool_id(self._tool_id)
 
     def find_side_effect(self) -> str:
         """Return what the function did besides computing its result, or an empty string."""

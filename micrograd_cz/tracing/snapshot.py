@@ -24,11 +24,12 @@ from ..ops import Op
 from .bytecode import CodeSummary, summarize_code
 from .tracer import Tracer
 
-MAX_SMALL_CONTAINER_SIZE = 256
-
 _LIBRARY_PACKAGES = sys.stdlib_module_names | {"micrograd_cz", "numpy"}
 _ATOMIC_TYPES = {float, int, bool, str, bytes, type(None), CodeType}
-_CONTAINER_TYPES = {list, tuple, dict, set, deque, bytearray, array.array, np.ndarray}
+# The largest size of a container that is not large. A list may hold whole neurons or samples.
+_MAX_SMALL_SIZES = {list: 8} | dict.fromkeys(
+    (tuple, dict, set, deque, array.array, np.ndarray), 256
+)
 _OWN_VALUE_ATTRIBUTES = {"is_constant", "is_parameter", "sample_id", "target_name"}
 
 type State = list[Any] | bytes  # the objects referred to, or a digest of the content
@@ -123,9 +124,9 @@ class Snapshot:
     def _visit_object(self, obj: Any) -> Sequence[Any]:
         """Record the state of `obj`, and return the objects at which the search continues."""
         cls: type = type(obj)
-        if cls in _CONTAINER_TYPES:
+        if cls in _MAX_SMALL_SIZES:
             size = obj.size if cls is np.ndarray else len(obj)
-            if size > MAX_SMALL_CONTAINER_SIZE and self._defers_large_containers:
+            if size > _MAX_SMALL_SIZES[cls] and self._defers_large_containers:
                 self.large_containers.append(obj)
                 return self._record_state(obj, lambda container: len(container).to_bytes(8))
         elif issubclass(cls, ModuleType):

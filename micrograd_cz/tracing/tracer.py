@@ -9,7 +9,7 @@ random draw and advances no state.
 
 import math
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -59,7 +59,7 @@ def _make_operator(op: Op, is_reflected: bool) -> Any:
         if isinstance(other, Tracer) and other.trace is trace:
             b = other.index
         elif type(other) in (Value, float, int):
-            b = trace.capture(to_value(other))
+            (b,) = trace.get_indices((to_value(other),))
         a, numbers = self.index, trace.numbers
         if b is None or (index := len(numbers)) > MAX_TRACE_NODES:
             if is_reflected:
@@ -202,7 +202,7 @@ def find_replaced_operator() -> str:
 class Trace:
     """The nodes of one call. Node i has the number `numbers[i]`, and is the object `values[i]`."""
 
-    def __init__(self, differentiate_captured: bool, tests_identity: bool) -> None:
+    def __init__(self, differentiate_captured: bool, tests_identity: Callable[[], bool]) -> None:
         self.nodes: list[ir.Node] = []
         self.numbers: list[float] = []
         self.values: list[Any] = []
@@ -217,10 +217,12 @@ class Trace:
 
     def add_parameters(self, parameters: Iterable[Any]) -> None:
         """Make `parameters` the first nodes, and turn them into Tracers until they are restored."""
-        for parameter in parameters:
-            self._parameter_types.append(type(parameter))
-            index = self._add_node((ir.PARAMETER,), parameter._data, parameter)
+        for index, parameter in enumerate(parameters):
             self.uniform_leaves.append(index)
+            self.nodes.append((ir.PARAMETER,))
+            self.numbers.append(parameter._data)
+            self.values.append(parameter)
+            self._parameter_types.append(type(parameter))
             parameter.__class__ = _get_parameter_tracer_type(parameter.__class__)
             parameter.trace, parameter.index = self, index
 
@@ -236,29 +238,30 @@ class Trace:
         argument.is_constant = not is_variable
         return argument
 
-    def capture(self, value: Any) -> int:
-        """Return the index of the leaf for a Value from outside the trace, adding it if needed."""
-        if value._data is None:  # a Tracer of an enclosing trace
-            value.trace.concretize()
-        number = value._data
-        if value.is_constant:  # equal constants share a leaf
-            key: object = number, math.copysign(1, number)
-            leaf = (ir.CONSTANT if number else ir.ZERO,)
-        else:
-            key, leaf = (id(value), id(number)), self._captured_node
-        new_index = len(self.nodes)
-        if (index := self._captured_indices.setdefault(key, new_index)) == new_index:
-            self.uniform_leaves.append(index)
-            self.nodes.append(leaf)  # a call of `_add_node` would slow down each weight
-            self.numbers.append(number)
-            self.values.append(value)
-        return index
-
     def get_indices(self, values: Iterable[Any]) -> list[int]:
-        return [
-            value.index if value._data is None and value.trace is self else self.capture(value)
-            for value in values
-        ]
+        """Return the node of each Value. One from outside the trace is added as a leaf."""
+        indices, nodes, numbers = [], self.nodes, self.numbers
+        for value in values:
+            if (number := value._data) is None:
+                if value.trace is self:
+                    indices.append(value.index)
+                    continue
+                value.trace.concretize()  # an enclosing trace
+                number = value._data
+            if value.is_constant:  # equal constants share a leaf
+                key: object = number, math.copysign(1, number)
+                leaf = (ir.CONSTANT if number else ir.ZERO,)
+            else:
+                key, leaf = id(value), self._captured_node
+            index = self._captured_indices.get(key)
+            if index is None or numbers[index] != number:  # the function may set its `.data`
+                index = self._captured_indices[key] = len(nodes)
+                self.uniform_leaves.append(index)
+                nodes.append(leaf)
+                numbers.append(number)
+                self.values.append(value)
+            indices.append(index)
+        return indices
 
     def record(self, op: Op, inputs: Sequence[Value]) -> Value:
         """Add a node. Its number is computed too, so that an error is raised where it occurs."""
@@ -268,7 +271,8 @@ class Trace:
                 'dot and total for long sums, or engine="scalar"'
             )
         indices = self.get_indices(inputs)
-        xs = [self.numbers[index] for index in indices]
+        numbers = self.numbers
+        xs = [numbers[index] for index in indices]
         try:
             y = op.forward(*xs)
             if not op.is_builtin:  # the user's derivative must run here, to expose side effects
@@ -284,7 +288,7 @@ class Trace:
         """Return `rows[index]`, recorded as the product of a one-hot vector and a matrix."""
         if (
             self.fallback_reason
-            or self._tests_identity
+            or self._tests_identity()
             or self.numbers[index.index] not in range(len(rows))
             or len(set(map(len, rows))) > 1
             or not 0 < len(rows) * len(rows[0]) <= MAX_TABLE_SIZE
@@ -336,14 +340,11 @@ class Trace:
 
     def _add_tracer[T: Tracer](self, cls: type[T], node: ir.Node, number: float) -> T:
         tracer = object.__new__(cls)
-        tracer.trace, tracer.index = self, self._add_node(node, number, tracer)
-        return tracer
-
-    def _add_node(self, node: ir.Node, number: float, value: Value) -> int:
+        tracer.trace, tracer.index = self, len(self.nodes)
         self.nodes.append(node)
         self.numbers.append(number)
-        self.values.append(value)
-        return len(self.nodes) - 1
+        self.values.append(tracer)
+        return tracer
 
 
 def _reinitialize(value: Value, cls: type[Value], *arguments: Any) -> None:
