@@ -8,9 +8,11 @@ from typing import Literal, NamedTuple
 lazy import numpy as np
 
 from ..data import SUM_TOLERANCE, Array, ArrayLike, to_real_array
+from ..locales import LANGUAGES, translate
 from ..losses import LOSSES, Objective
 from ..network import Network, NeuronGraph, require_network
 from ..utils.formatting import Printable, format_number, format_table
+from ..utils.validation import validate_choice
 from .history import History
 from .layer_statistics import LayerStatistics, compute_layer_statistics, estimate_range
 
@@ -30,7 +32,7 @@ MAX_SAMPLES = 5000  # of a larger set, a random subset is analyzed
 # Of the network's squared error to that of the best constant output:
 FITTED_ERROR_RATIO, LEARNING_ERROR_RATIO = 0.1, 0.6
 # Of a layer's units, for a finding of dead or saturated ones. A network can learn with half.
-AFFECTED_SHARE, AFFECTED_SHARE_WHILE_LEARNING = 0.5, 0.75
+AFFECTED_FRACTION, AFFECTED_FRACTION_WHILE_LEARNING = 0.5, 0.75
 # Of δ in the first layer to δ in the last; the second applies if a stall has no other cause.
 VANISHING_RATIO, VANISHING_RATIO_IF_STALLED = 1e-3, 0.03
 
@@ -41,8 +43,8 @@ EXPLODED_WEIGHT, EXPLODED_LOSS_RATIO = 1e6, 1e3
 
 class Finding(NamedTuple):
     name: FindingName
-    cause: str
-    remedy: str
+    phrase: str  # the name of its cause and remedy in the catalog
+    arguments: tuple[object, ...] = ()
 
 
 @dataclass(frozen=True, repr=False)
@@ -51,27 +53,29 @@ class TrainingDiagnosis(Printable):
 
     layers: list[LayerStatistics]
     details: list[Finding]
+    lang: str = "en"
 
     @property
     def findings(self) -> list[FindingName]:
         return list(dict.fromkeys(finding.name for finding in self.details))
 
     def to_text(self) -> str:
-        rows = [["layer", "activation", "units", "rms y", "rms δ", "dead", "saturated"]]
+        rows = [translate(self.lang, "training_diagnosis.columns").split(", ")]
         for number, layer in enumerate(self.layers, 1):
             sizes = (format_number(x, 2) for x in (layer.activation_rms, layer.gradient_rms))
             counts = map(str, (layer.dead_count, layer.saturated_count))
             rows.append([str(number), layer.activation, str(layer.unit_count), *sizes, *counts])
-        paragraphs = [
-            textwrap.fill(f"{name}: {cause}. Remedy: {remedy}.", 80, subsequent_indent="  ")
-            for name, cause, remedy in self.details
-        ]
-        title = f"training diagnosis: {', '.join(self.findings) or 'no finding'}"
+        paragraphs = []
+        for name, phrase, arguments in self.details:
+            text = translate(self.lang, f"training_diagnosis.{phrase}", *arguments)
+            paragraphs.append(textwrap.fill(f"{name}: {text}", 80, subsequent_indent="  "))
+        names = ", ".join(self.findings) or translate(self.lang, "training_diagnosis.no_finding")
+        title = translate(self.lang, "training_diagnosis.title", names)
         return "\n".join([title, format_table(rows, "<<>>>>>"), *paragraphs])
 
 
 def diagnose_training(
-    net: Network, X: ArrayLike, D: ArrayLike, history: History | None = None
+    net: Network, X: ArrayLike, D: ArrayLike, history: History | None = None, lang: str = "en"
 ) -> TrainingDiagnosis:
     """Report why `net` does not learn these samples, with a remedy. The network is not changed.
 
@@ -83,6 +87,7 @@ def diagnose_training(
     ['unreachable_targets']
     """
     graph = require_network(net).graph
+    validate_choice("lang", lang, LANGUAGES)
     if not isinstance(history, History | None):
         raise TypeError(f"history must be a result of train, or None; got {history!r:.60}")
     output, m = graph.output, len(graph.outputs)
@@ -107,13 +112,8 @@ def diagnose_training(
             findings += _check_gradient(layers, is_unexplained_stall=is_stalled and not findings)
     findings += _check_divergence(net, history, is_learning, is_finite=bool(np.isfinite(error)))
     if is_stalled:
-        cause = "the loss stopped falling, near the level that a constant output reaches"
-        remedy = (
-            'fix any other finding; then try a higher learning_rate or optimizer="adam", more '
-            "hidden units, or another seed"
-        )
-        findings.append(Finding("stalled", cause, remedy))
-    return TrainingDiagnosis(layers, findings)
+        findings.append(Finding("stalled", "stalled"))
+    return TrainingDiagnosis(layers, findings, lang)
 
 
 def _check_targets(graph: NeuronGraph, D: Array) -> Iterator[Finding]:
@@ -122,20 +122,12 @@ def _check_targets(graph: NeuronGraph, D: Array) -> Iterator[Finding]:
         name, (low, high) = ("softmax", (0, 1)) if graph.softmax else (σ.name, estimate_range(σ))
         smallest, largest = float(targets.min()), float(targets.max())
         if smallest < low or largest > high:
-            cause = (
-                f"the {name} output stays within {_format_interval(low, high)}, but the targets "
-                f"span {_format_interval(smallest, largest)}"
-            )
-            remedy = 'rescale D, or build the network with output="identity"'
-            yield Finding("unreachable_targets", cause, remedy)
+            intervals = _format_interval(low, high), _format_interval(smallest, largest)
+            yield Finding("unreachable_targets", "target_range", (name, *intervals))
             return
     sums = D.sum(axis=0, dtype=float)
     if graph.softmax and (errors := abs(sums - 1)).max() > SUM_TOLERANCE:
-        yield Finding(
-            "unreachable_targets",
-            f"softmax outputs sum to 1, but a row of D sums to {sums[errors.argmax()]:g}",
-            'for several labels of one sample, build the network with output="sigmoid"',
-        )
+        yield Finding("unreachable_targets", "target_sum", (f"{sums[errors.argmax()]:g}",))
 
 
 def _format_interval(low: float, high: float) -> str:
@@ -150,63 +142,38 @@ def _check_inputs(X: Array, names: Sequence[str] | None) -> Iterator[Finding]:
     is_small = is_dense & ((ranges < MIN_INPUT_RANGE) | (ranges.max() < MIN_WIDEST_INPUT_RANGE))
     if len(indices := np.flatnonzero(is_large | is_offset | is_small)):
         i = int(indices[0])
-        others = f" (and {len(indices) - 1} more like it)" if len(indices) > 1 else ""
-        yield Finding(
-            "unscaled_inputs",
-            f"feature {repr(names[i]) if names else i + 1}{others} has the mean "
-            f"{format_number(means[i], 3)} and the standard deviation "
-            f"{format_number(deviations[i], 3)}, but initial weights and learning rates assume "
-            "about 0 and 1",
-            "standardize the inputs, as in (X - X.mean(axis=0)) / X.std(axis=0)",
-        )
+        moments = format_number(means[i], 3), format_number(deviations[i], 3)
+        arguments = repr(names[i]) if names else i + 1, *moments, len(indices) - 1
+        phrase = "unscaled_inputs" if len(indices) > 1 else "unscaled_input"
+        yield Finding("unscaled_inputs", phrase, arguments)
 
 
 def _check_units(layers: Sequence[LayerStatistics], is_learning: bool) -> Iterator[Finding]:
-    min_share = AFFECTED_SHARE_WHILE_LEARNING if is_learning else AFFECTED_SHARE
+    min_fraction = AFFECTED_FRACTION_WHILE_LEARNING if is_learning else AFFECTED_FRACTION
     for number, layer in enumerate(layers, 1):
-        units = f"of the {layer.unit_count} {layer.activation} units in layer {number}"
-        if layer.dead_count >= min_share * layer.unit_count:
-            yield Finding(
-                "dead_units",
-                f"σ′ is 0 on almost every sample for {layer.dead_count} {units}, so their weights "
-                "get no gradient",
-                'use more units, activation="tanh" or "leaky_relu", or a lower learning_rate',
-            )
+        units = layer.unit_count, layer.activation, number
+        if layer.dead_count >= min_fraction * layer.unit_count:
+            yield Finding("dead_units", "dead_units", (layer.dead_count, *units))
         # The few wrong outputs of a good classifier are often saturated.
         is_output = number == len(layers)
-        is_saturated = layer.saturated_count >= min_share * layer.unit_count
+        is_saturated = layer.saturated_count >= min_fraction * layer.unit_count
         if is_saturated and not (is_output and is_learning):
-            yield Finding(
-                "saturated_units",
-                f"|ξ| is so large that σ′ is almost 0 for {layer.saturated_count} {units}",
-                "use binary_cross_entropy under a sigmoid output, or start from smaller weights"
-                if is_output
-                else 'standardize the inputs, start from smaller weights (init="glorot"), or lower '
-                "the learning_rate",
-            )
+            phrase = "saturated_outputs" if is_output else "saturated_units"
+            yield Finding("saturated_units", phrase, (layer.saturated_count, *units))
         if layer.duplicate_count:
-            yield Finding(
-                "symmetric_units",
-                f"{layer.duplicate_count} {units} duplicate another one; equal weights get equal "
-                "gradients, so they stay equal",
-                "start from random weights, not from a constant",
-            )
+            yield Finding("symmetric_units", "symmetric_units", (layer.duplicate_count, *units))
 
 
 def _check_gradient(
     layers: Sequence[LayerStatistics], is_unexplained_stall: bool
 ) -> Iterator[Finding]:
-    first_norm, last_norm = (
-        layer.gradient_rms * layer.unit_count**0.5 for layer in (layers[0], layers[-1])
-    )
+    first, last = layers[0], layers[-1]
     max_ratio = VANISHING_RATIO_IF_STALLED if is_unexplained_stall else VANISHING_RATIO
-    if (len(layers) > 2 or is_unexplained_stall) and 0 < first_norm < max_ratio * last_norm:
-        yield Finding(
-            "vanishing_gradient",
-            f"δ in layer 1 is {format_number(first_norm / last_norm, 2)} times δ in layer "
-            f"{len(layers)}, since each layer multiplies it by σ′ and by its weights",
-            'use fewer layers, activation="relu" or "tanh" with init="auto", or optimizer="adam"',
-        )
+    max_ratio *= min((last.unit_count / first.unit_count) ** 0.5, 1)  # a wide layer shares its δ
+    is_vanishing = 0 < first.gradient_rms < max_ratio * last.gradient_rms
+    if is_vanishing and (len(layers) > 2 or is_unexplained_stall):
+        ratio = format_number(first.gradient_rms / last.gradient_rms, 2)
+        yield Finding("vanishing_gradient", "vanishing_gradient", (ratio, len(layers)))
 
 
 def _check_divergence(
@@ -216,15 +183,11 @@ def _check_divergence(
     weights = net.weights()
     arrays = [list(weights.values())] if isinstance(weights, dict) else weights
     largest_weight = max(float(np.abs(W).max()) for W in arrays)
-    losses = history.loss if history else []
+    losses = history.measured_losses if history else []
     has_spike = bool(losses) and 0 < EXPLODED_LOSS_RATIO * losses[0] < max(losses)
     if (history and history.diverged) or (has_spike and not is_learning):
-        cause = f"the loss rose to {format_number(max(losses), 3)} during training"
+        yield Finding("diverged", "exploded_loss", (format_number(max(losses), 3),))
     elif largest_weight > EXPLODED_WEIGHT and not is_learning:
-        cause = f"a weight has reached {format_number(largest_weight, 3)} in absolute value"
+        yield Finding("diverged", "exploded_weight", (format_number(largest_weight, 3),))
     elif not is_finite:
-        cause = "an output is inf or nan: a number overflowed, or left an activation's domain"
-    else:
-        return
-    remedy = "lower the learning_rate by a factor of 10, and start from new weights"
-    yield Finding("diverged", cause, remedy)
+        yield Finding("diverged", "non_finite_output")

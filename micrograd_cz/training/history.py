@@ -59,11 +59,15 @@ class History(Printable):
     lang: str = "en"
 
     @property
+    def measured_losses(self) -> list[float]:
+        return self.loss if self.final_loss is None else [*self.loss, self.final_loss]
+
+    @property
     def diverged(self) -> bool:
         """Whether the loss ended far above both its start and chance level, or is accelerating."""
         if not self.loss:
             return False
-        losses = self.loss if self.final_loss is None else [*self.loss, self.final_loss]
+        losses = self.measured_losses
         first, last = losses[0], losses[-1]
         unit = self.sample_count if self.reduction == "sum" else 1  # a loss of 1 for each sample
         floor = unit if self.chance_loss is None else max(self.chance_loss, 1e-12 * unit)

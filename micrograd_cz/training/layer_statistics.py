@@ -12,18 +12,19 @@ lazy import numpy as np
 from ..data import Array
 from ..engine import Value
 from ..losses import Objective
-from ..matrix import Batch
-from ..network import BIAS, LayeredNetwork, Network, compute_forward_pass
+from ..matrix import Batch, MatrixMLP
+from ..network import BIAS, Network, compute_forward_pass
 from ..network.activations import to_logit
+from ..nn import MLP
 from ..ops import Op
 from ..primitives import ARRAYS
 from ..tracing.batch import BatchFunction
 
-# A unit is dead (if σ is unbounded) or saturated (if it is bounded) when |σ′| is small on a share
-# of the samples.
-DEAD_SLOPE, DEAD_SAMPLE_SHARE = 1e-3, 0.95
-SATURATED_SLOPE_RATIO, SATURATED_SAMPLE_SHARE = 0.05, 0.6  # the ratio is to the largest |σ′|
-SATURATED_SAMPLE_SHARE_IF_TRAINED = 0.9  # healthy training also makes |ξ| grow
+# A unit is dead (if σ is unbounded) or saturated (if it is bounded) when |σ′| is small on a
+# fraction of the samples.
+DEAD_SLOPE, DEAD_SAMPLE_FRACTION = 1e-3, 0.95
+SATURATED_SLOPE_RATIO, SATURATED_SAMPLE_FRACTION = 0.05, 0.6  # the ratio is to the largest |σ′|
+SATURATED_SAMPLE_FRACTION_IF_TRAINED = 0.9  # |ξ| also grows while the loss falls
 TRAINED_ERROR_RATIO = 0.9  # of the squared error to that of the best constant output
 DUPLICATE_DIGITS = 6  # rounding errors make equal weights differ during training
 
@@ -56,15 +57,15 @@ def compute_layer_statistics(
 ) -> tuple[list[LayerStatistics], Array]:
     """Return the statistics of each layer that has weights, and the squared errors (y − d)²."""
     graph = net.graph
-    if isinstance(net, LayeredNetwork) and not net.get_unsupported_reason():
+    if isinstance(net, (MLP, MatrixMLP)) and not net.get_unsupported_reason():
         *hidden_layers, output_layer = _run_matrix_passes(net, X, D, objective)
     else:
         *hidden_layers, output_layer = _run_traced_passes(net, X, D, objective)
     targets = dict(zip(graph.outputs, D))
     errors = [np.square(group.y - [targets[j] for j in group.neurons]) for group in output_layer]
     is_trained = np.vstack(errors).mean() < TRAINED_ERROR_RATIO * D.var(axis=1).mean()
-    min_share = SATURATED_SAMPLE_SHARE_IF_TRAINED if is_trained else SATURATED_SAMPLE_SHARE
-    count_saturated = partial(_count_saturated_units, min_share)
+    min_fraction = SATURATED_SAMPLE_FRACTION_IF_TRAINED if is_trained else SATURATED_SAMPLE_FRACTION
+    count_saturated = partial(_count_saturated_units, min_fraction)
 
     layers = [
         _summarize_layer(groups, sum(map(count_saturated, groups))) for groups in hidden_layers
@@ -78,7 +79,7 @@ def compute_layer_statistics(
 
 
 def _run_matrix_passes(
-    net: LayeredNetwork, X: Array, D: Array, objective: Objective
+    net: MLP | MatrixMLP, X: Array, D: Array, objective: Objective
 ) -> Iterator[list[UnitGroup]]:
     matrices = [W.astype(float) for W in net.weights()]
     batch = Batch(net.architecture, matrices, [np.empty_like(W) for W in matrices], X.shape[1])
@@ -156,19 +157,19 @@ def _count_dead_units(group: UnitGroup) -> int:
     if _is_bounded(group.σ):
         return 0
     is_flat = _compute_slopes(group.σ, group.xi, group.y) < DEAD_SLOPE
-    return int((is_flat.mean(axis=1) >= DEAD_SAMPLE_SHARE).sum())
+    return int((is_flat.mean(axis=1) >= DEAD_SAMPLE_FRACTION).sum())
 
 
 def _count_saturated_units(
-    min_share: float, group: UnitGroup, sample_weights: Array | None = None
+    min_fraction: float, group: UnitGroup, sample_weights: Array | None = None
 ) -> int:
     if not _is_bounded(group.σ):
         return 0
     largest_slope = np.nanmax(_compute_slopes(group.σ, *_tabulate_activation(group.σ)))
     is_flat = _compute_slopes(group.σ, group.xi, group.y) < SATURATED_SLOPE_RATIO * largest_slope
     weights = np.ones_like(group.y) if sample_weights is None else sample_weights
-    shares = (is_flat * weights).sum(axis=1) / weights.sum(axis=1)
-    return int((shares >= min_share).sum())
+    fractions = (is_flat * weights).sum(axis=1) / weights.sum(axis=1)
+    return int((fractions >= min_fraction).sum())
 
 
 def _count_duplicate_units(group: UnitGroup) -> int:

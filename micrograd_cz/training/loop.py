@@ -14,6 +14,7 @@ from ..data import ArrayLike, Dataset, to_real_array, validate_inputs
 from ..locales import LANGUAGES
 from ..losses import LossChoice, Objective, Reduction, get_default_loss
 from ..matrix import MatrixMLP
+from ..network import Network
 from ..nn import MLP, Module
 from ..ops import Op
 from ..tracing.batch import DISCONNECTED_GRAPH
@@ -77,7 +78,8 @@ def train(
     batch_size = p if batch_size is None else min(validate_integer("batch_size", batch_size), p)
     metrics = MetricAccumulator(objective, data, batch_size)
     history = metrics.history
-    history.lang, history.output_op = validate_choice("lang", lang, LANGUAGES), _get_output_op(net)
+    history.lang = validate_choice("lang", lang, LANGUAGES)
+    history.output_op = None if net.overrides_forward else _get_output_op(net)
     validation_data = _validate_pair(
         validation, partial(validate_dataset, training_data=data), metrics
     )
@@ -214,11 +216,15 @@ def _resolve_objective(
 
 def _get_output_op(net: Module | MatrixMLP) -> Op | None:
     """Return the activation of the output neurons, if they have one in common."""
-    if isinstance(net, MatrixMLP):
-        return net.architecture.ops[-1]
-    layers: list[Any] = net.layers if isinstance(net, MLP) else [net]
-    ops = {getattr(neuron, "op", None) for neuron in getattr(layers[-1], "neurons", layers[-1:])}
-    return op if len(ops) == 1 and isinstance(op := ops.pop(), Op) else None
+    ops: set[Any] = set()
+    if isinstance(net, MLP):
+        ops = {getattr(neuron, "op", None) for neuron in getattr(net.layers[-1], "neurons", ())}
+    elif isinstance(net, MatrixMLP):
+        ops = {net.architecture.ops[-1]}
+    elif isinstance(net, Network):
+        with suppress(ValueError):  # as for tied weights
+            ops = set(map(net.graph.get_activation, net.graph.outputs))
+    return ops.pop() if len(ops) == 1 else None
 
 
 def _validate_pair(
@@ -270,8 +276,7 @@ def _measure_final_loss(history: History, engine: Engine, data: Dataset) -> None
 def _check_divergence(history: History, is_default_rate: bool) -> None:
     if not history.diverged:
         return
-    last = history.loss[-1] if history.final_loss is None else history.final_loss
-    change = f"the loss rose from {history.initial_loss:.4g} to {last:.4g}"
+    change = f"the loss rose from {history.initial_loss:.4g} to {history.measured_losses[-1]:.4g}"
     if is_default_rate:
         raise DivergenceError(f"training diverged at the default learning rate: {change}")
     warnings.warn(
