@@ -1,51 +1,77 @@
-"""The display list of a frame: shapes, curves and text with positions, ready for a writer.
+"""The display list of a frame: shapes, curves and text with positions, which picture.typ paints.
 
-An element keeps its id in every frame. Colors are roles, which a theme resolves.
+A color is a role of the theme, or #RRGGBB with optional alpha. Elements are hashable.
 """
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from .geometry import Point, Rect
-from .scene import Line
-from .theme import FONT_SIZE, Color
+from .text import Spans
+from .theme import FONT_SIZE
 
-ROUNDED_CORNER_RADIUS = 12  # Graphviz's own, or a third of the shorter side if that is less
+type Alignment = Literal["left", "center", "right"]
+
+STROKE_WIDTH = 1.3
 
 
 class Shape(NamedTuple):
-    id: str
+    """A rectangle. With an infinite `radius` it is a circle, or has two semicircular ends."""
+
     box: Rect
-    kind: Literal["rectangle", "rounded", "ellipse"] = "rounded"
-    fill: Color | None = None
-    stroke: Color | None = None
-    stroke_width: float = 1.8
+    fill: str | None = None
+    stroke: str | None = None
+    stroke_width: float = STROKE_WIDTH
+    radius: float = 6
     is_dashed: bool = False
 
 
 class Curve(NamedTuple):
-    """The Bézier curves of an edge. An arrowhead spans the gap between one end and its tip."""
+    """Cubic Bézier curves. An arrowhead spans the gap between one end and its tip."""
 
-    id: str
-    source: str  # the id of a node
-    target: str
     points: Sequence[Point]
-    stroke: Color = "edge"
-    stroke_width: float = 1.8
+    stroke: str = "edge"
+    stroke_width: float = STROKE_WIDTH
     is_dashed: bool = False
     start_tip: Point | None = None
     end_tip: Point | None = None
 
 
-class Text(NamedTuple):
-    """One line of text, centered vertically in `box`."""
+class TextBox(NamedTuple):
+    """Lines of text, centered vertically. With `wraps`, they are broken and scaled to fit `box`."""
 
-    id: str
     box: Rect
-    spans: Line
-    align: Literal["left", "center", "right"] = "center"
+    lines: Sequence[Spans]
+    align: Alignment = "center"
     font_size: float = FONT_SIZE
-    is_bold: bool = False
+    wraps: bool = False
 
 
-type Element = Shape | Curve | Text
+class Raster(NamedTuple):
+    """An image of three bytes for each pixel, in rows from the top."""
+
+    box: Rect
+    column_count: int
+    row_count: int
+    pixels: bytes
+
+
+class Markers(NamedTuple):
+    """Equal circles or squares."""
+
+    centers: Sequence[Point]
+    size: float
+    fill: str | None
+    stroke: str | None = None
+    is_round: bool = True
+
+
+class Group(NamedTuple):
+    """In an SVG, a <g> whose data-typst-label is `label`."""
+
+    label: str
+    elements: Sequence[Element]
+    offset: Point = Point(0, 0)
+
+
+type Element = Shape | Curve | TextBox | Raster | Markers | Group

@@ -1,87 +1,112 @@
-"""A view with its layout, title, caption and legend: one canvas for every step."""
+"""A view with its title, caption and legend: one canvas for every step."""
 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
-from ..symbolic.boxes import Penalty
-from .elements import Element, Shape
-from .geometry import Layout, Point, Rect, Size
-from .layout.callouts import CalloutPlacer
-from .painting import (
-    is_highlighted,
-    paint_callout,
-    paint_edge,
-    paint_label,
-    paint_node,
-)
-from .paragraphs import Paragraph
-from .scene import Line, Scene, Span
-from .text import split_words
-from .theme import CAPTION_FONT_SIZE, FONT_SIZE, TITLE_FONT_SIZE, Theme
+from ..symbolic.expressions import Line
+from ..symbolic.style import DEFAULT_STYLE, Style
+from ..symbolic.text import to_text
+from .elements import Element, Group, Shape, TextBox
+from .geometry import Direction, Point, Rect, Size
+from .scene import Scene
+from .text import Spans, join_entries, make_span, measure_blocks
+from .theme import FONT_SIZE, TITLE_FONT_SIZE, Theme
 
 SLIDE_SIZE = Size(1920, 1080)  # in pixels
-TARGET_TEXT_PIXELS, MIN_TEXT_PIXELS = 24, 20
-_MARGIN, _SECTION_GAP, _CAPTION_PADDING = 16, 14, 7
-_MIN_TEXT_WIDTH, _TEXT_WIDTH_INCREMENT = 820, 150
-_LEGEND_SEPARATOR = Span("\u2003\u2003", break_penalty=Penalty.CLAUSE)
-_NOTICE_SEPARATOR = _LEGEND_SEPARATOR._replace(break_penalty=Penalty.CLAUSE - 1)
+# The size of text on a slide: comfortable, the usual target, and the least that is legible.
+LARGE_TEXT_PIXELS, TARGET_TEXT_PIXELS, MIN_TEXT_PIXELS = 28, 24, 20
+_MARGIN, _SECTION_GAP, _PANEL_PADDING = 14, 10, Size(16, 7)
+_TEXT_WIDTHS = (720, 1100)  # at which text may wrap under a narrow body
+
+
+class Slide(NamedTuple):
+    """The text of one step, for a writer that typesets it outside the picture."""
+
+    position: int  # the number of steps taken
+    heading: str
+    lines: Sequence[Line]
+    phase: str | None = None
+    result_keys: Sequence[str] = ()  # the quantities that the step computes
+
+
+class Subject:
+    """What all views of one object share. Its positions are 0 to `step_count`."""
+
+    style: Style = DEFAULT_STYLE
+    title: Line = ()
+    subtitle: Line = ()
+    direction: Direction = "LR"
+    step_count: int = 0
+    frame_seconds: float = 1.5  # the default duration of a frame in playback
+
+    def get_slide(self, position: int) -> Slide:
+        heading = self.style.translate("steps.progress", position, self.step_count)
+        return Slide(position, heading, [])
+
+    def get_caption(self, position: int | None) -> Sequence[Line]:
+        """Return the lines below the body: the equation of the step that led to `position`."""
+        return []
+
+    def get_largest_captions(self) -> Sequence[Sequence[Line]]:
+        """Return the captions that space is reserved for. A larger one is scaled down."""
+        return [self.get_caption(None)]
 
 
 class View(ABC):
-    """One object at one level of detail. Its scenes differ in text and state, not in ids."""
+    """One object at one level of detail. A position of None highlights no step."""
 
     detail: str = "full"
-    title: str = ""
-    subtitle: str = ""
-    legend: Sequence[Span] = ()  # one span for each entry
-    notice: str = ""  # what is hidden, and which option shows it
-    callout_space: float = 0  # above and below the graph together, where the slide has it
+    legend: Sequence[Spans] = ()
+    notice: str = ""  # what is hidden, and which option shows it; it is not part of the picture
+    required_pixels: float = TARGET_TEXT_PIXELS  # with smaller text, the next view is tried
     is_fallback: bool = False  # any earlier view with text of the minimum size is better
 
     @abstractmethod
-    def get_scene(self, position: int | None) -> Scene:
-        """Return the scene after `position` steps; for None, with no step highlighted."""
+    def arrange(self, bounds: Size) -> Size:
+        """Lay out all frames, and return their size. Within `bounds`, text has its target size."""
 
     @abstractmethod
-    def compute_layout(self, bounds: Size) -> Layout:
-        """Return the layout of every scene. Text reaches its target size if it fits `bounds`."""
+    def paint(self, position: int | None) -> list[Element]:
+        """Return the display list after `position` steps, from back to front."""
 
-    @abstractmethod
-    def get_caption(self, position: int | None) -> Sequence[Line]:
-        """Return the lines below the graph: the equation of the step that led to `position`."""
+    def get_footnote(self, position: int | None) -> Spans:
+        """Return the text of a panel directly below the body. It is longest at None."""
+        return ()
 
-    @abstractmethod
-    def get_largest_captions(self) -> Sequence[Sequence[Line]]:
-        """Return the captions that space is reserved for. A larger one gets a smaller font."""
+    def get_graph(self, position: int | None) -> Scene:
+        """Return the nodes and edges to export as DOT."""
+        raise ValueError("this picture is not a graph, so it has no DOT; use .png, .svg or .pdf")
+
+    def get_focus_boxes(self, position: int | None) -> list[Rect]:
+        """Return the boxes of what the step uses, with that of its result first."""
+        return []
 
 
-class _TextBlocks(NamedTuple):
-    """Everything but the graph, wrapped at one width."""
+class _TextSizes(NamedTuple):
+    """Everything but the body, wrapped at one width."""
 
-    title: Paragraph
-    subtitle: Paragraph
-    footer: Paragraph
-    caption_size: Size
+    title: Size
+    subtitle: Size
+    footnote: Size
+    caption: Size
+    legend: Size
 
     @property
     def height_above(self) -> float:
-        height = self.title.measure().height + self.subtitle.measure().height
+        height = self.title.height + self.subtitle.height
         return _MARGIN + (height + _SECTION_GAP if height else 0)
 
     @property
     def height_below(self) -> float:
-        heights = (self.caption_size.height, self.footer.measure().height)
+        heights = (self.footnote.height, self.caption.height, self.legend.height)
         return _MARGIN + sum(height + _SECTION_GAP for height in heights if height)
 
     def measure_canvas(self, body: Size) -> Size:
-        widths = [each.measure().width for each in (self.title, self.subtitle, self.footer)]
-        width = max(body.width, self.caption_size.width, *widths) + 2 * _MARGIN
-        return Size(
-            math.ceil(width), math.ceil(self.height_above + body.height + self.height_below)
-        )
+        width = max(size.width for size in (body, *self)) + 2 * _MARGIN
+        height = self.height_above + body.height + self.height_below
+        return Size(math.ceil(width), math.ceil(height))
 
 
 class Figure:
@@ -89,115 +114,111 @@ class Figure:
 
     def __init__(
         self,
+        subject: Subject,
         view: View,
         theme: Theme,
         *,
-        title: str | None = None,
+        title: Line | None = None,
         has_legend: bool = True,
         has_caption: bool = True,
         slide_size: Size = SLIDE_SIZE,
     ) -> None:
-        self.view, self.theme, self._slide_size = view, theme, slide_size
-        self.title = view.title if title is None else title
-        self._subtitle = view.subtitle if title is None else ""
-        entries = view.legend if has_legend else ()
-        self._footer = [*(_LEGEND_SEPARATOR, entry) for entry in entries]
-        if view.notice:
-            self._footer += [_NOTICE_SEPARATOR, *split_words(view.notice, "muted")]
-        self._captions = view.get_largest_captions() if has_caption else ()
+        self.subject, self.view, self.theme, self._slide_size = subject, view, theme, slide_size
+        self.title = subject.title if title is None else title
+        self.subtitle = subject.subtitle if title is None else ()
+        self._title, self._subtitle = self._typeset([self.title]), self._typeset([self.subtitle])
+        self._legend = (join_entries(view.legend),) if has_legend and view.legend else ()
+        self._footnote = (footnote,) if (footnote := view.get_footnote(None)) else ()
+        self._captions = [
+            *map(self._typeset, subject.get_largest_captions() if has_caption else ())
+        ]
 
         # The largest canvas whose text still reaches the target on a slide.
         page = Size(*(side * FONT_SIZE / TARGET_TEXT_PIXELS - 2 for side in slide_size))
         page_width = page.width - 2 * _MARGIN
-        text = self._wrap_text(page_width)
+        text = self._measure_text(page_width)
         free_height = page.height - text.height_above - text.height_below
-        body = view.compute_layout(Size(page_width, max(free_height, page.height / 5)))
-        padding = max(min(view.callout_space, free_height - body.size.height), 0)
-        padded_size = Size(body.size.width, body.size.height + padding)
-        body = body.transform(lambda point: Point(point.x, point.y + padding / 2), padded_size)
+        body = view.arrange(Size(page_width, max(free_height, page.height / 5)))
 
         # Narrow text takes more lines, and wide text a wider canvas: select the largest scale.
-        widths = [*range(_MIN_TEXT_WIDTH, int(page_width), _TEXT_WIDTH_INCREMENT), page_width]
-        if body.size.height > free_height:
-            widths.append(page_width * TARGET_TEXT_PIXELS / MIN_TEXT_PIXELS)
-        widths = sorted({max(width, body.size.width) for width in widths}, reverse=True)
+        text_width = max(size.width for size in text)
+        widths = {max(width, body.width) for width in _TEXT_WIDTHS}
         self._text = max(
-            map(self._wrap_text, widths),
-            key=lambda text: text.measure_canvas(body.size).compute_scale(slide_size),
+            [text, *(self._measure_text(width) for width in sorted(widths) if width < text_width)],
+            key=lambda text: text.measure_canvas(body).compute_scale(slide_size),
         )
-        self.size = self._text.measure_canvas(body.size)
-        left, top = (self.size.width - body.size.width) / 2, self._text.height_above
-        self._body_area = Rect(_MARGIN, top, self.size.width - 2 * _MARGIN, body.size.height)
-        self.layout = body.transform(lambda point: Point(point.x + left, point.y + top), self.size)
+        self.size = self._text.measure_canvas(body)
+        self._body = Rect((self.size.width - body.width) / 2, self._text.height_above, *body)
 
     @property
     def text_pixels(self) -> float:
         """The size of the body text when the figure is fitted to a slide."""
         return FONT_SIZE * self.size.compute_scale(self._slide_size)
 
-    def _wrap_text(self, width: float) -> _TextBlocks:
-        sizes = [
-            Paragraph(lines, CAPTION_FONT_SIZE).wrap(width - 2 * _CAPTION_PADDING).measure()
-            for lines in self._captions
-        ]
-        caption_size = Size(0, 0)
-        if any(size.height for size in sizes):
-            caption_size = Size(*(max(sides) + 2 * _CAPTION_PADDING for sides in zip(*sizes)))
-        return _TextBlocks(
-            Paragraph([split_words(self.title)], TITLE_FONT_SIZE, is_bold=True).wrap(width),
-            Paragraph([split_words(self._subtitle)]).wrap(width),
-            Paragraph([self._footer[1:]]).wrap(width),
-            caption_size,
+    def _typeset(self, lines: Sequence[Line]) -> tuple[Spans, ...]:
+        spans = (make_span(line, self.subject.style, is_stacked=True) for line in lines)
+        return tuple((span,) for span in spans if span.text)
+
+    def _measure_text(self, width: float) -> _TextSizes:
+        [title] = measure_blocks([self._title], TITLE_FONT_SIZE, width)
+        blocks = [self._subtitle, self._legend, self._footnote, *self._captions]
+        subtitle, legend, footnote, *captions = measure_blocks(
+            blocks, FONT_SIZE, width - 2 * _PANEL_PADDING.width
+        )
+        if subtitle.height and title.height:
+            title = title._replace(height=title.height + _SECTION_GAP / 2)
+        return _TextSizes(
+            title, subtitle, _measure_panel([footnote]), _measure_panel(captions), legend
         )
 
-    def get_elements(self, position: int | None) -> list[Element]:
+    def get_elements(self, position: int | None) -> list[Group]:
         """Return the display list of the frame after `position` steps, from back to front."""
-        scene, layout = self.view.get_scene(position), self.layout
-        edges = sorted(scene.edges, key=is_highlighted)
-        elements: list[Element] = [paint_edge(edge, layout.routes[edge.id]) for edge in edges]
-        for node in scene.nodes:
-            elements += paint_node(node, layout.boxes[node.id])
-        label_boxes = []
-        for edge in scene.edges:
-            if edge.label and (area := layout.routes[edge.id].label_box):
-                texts = list(paint_label(edge.id, edge.label, area))
-                elements += texts
-                label_boxes += [text.box for text in texts]
-        if scene.callouts:
-            ids = {edge.id for edge in edges if is_highlighted(edge)}
-            for callout, box in self._placer.place_callouts(scene.callouts, label_boxes, ids):
-                elements += paint_callout(callout, box)
-        return [*elements, *self._paint_text(position)]
-
-    @cached_property
-    def _placer(self) -> CalloutPlacer:
-        return CalloutPlacer(self.layout, self._body_area.expand(_MARGIN - 4, _SECTION_GAP - 2))
-
-    def _paint_text(self, position: int | None) -> Iterator[Element]:
-        title, subtitle, footer, caption_size = self._text
-        center_x = self.size.width / 2
-        yield from title.paint("title", center_x, _MARGIN)
-        yield from subtitle.paint("subtitle", center_x, _MARGIN + title.measure().height)
-        if caption_size.height and (lines := self.view.get_caption(position)):
-            top = self._body_area.bottom + _SECTION_GAP
-            panel = self._body_area._replace(top=top, height=caption_size.height)
-            caption = _fit_caption(lines, panel.expand(-_CAPTION_PADDING, -_CAPTION_PADDING))
-            height = caption.measure().height + 2 * _CAPTION_PADDING
-            if 2 * height < panel.height:  # the space is reserved for another step's matrices
-                panel = panel._replace(height=height)
-            yield Shape("caption", panel, fill="active_fill")
-            yield from caption.paint(
-                "caption", center_x, panel.center.y - caption.measure().height / 2
-            )
-        yield from footer.paint(
-            "footer", center_x, self.size.height - _MARGIN - footer.measure().height
+        left, top, *_ = self._body
+        groups = (
+            each if isinstance(each, Group) else Group("body", (each,))
+            for each in self.view.paint(position)
         )
+        body = [g._replace(offset=Point(g.offset.x + left, g.offset.y + top)) for g in groups]
+        return [*body, *self._paint_text(position)]
+
+    def get_focus_boxes(self, position: int | None) -> list[Rect]:
+        return [box.translate(*self._body[:2]) for box in self.view.get_focus_boxes(position)]
+
+    def describe(self, position: int | None) -> str:
+        """Return the title and the caption as plain text."""
+        lines = [self.title, self.subtitle, *self.subject.get_caption(position)]
+        return "\n".join(to_text(line, self.subject.style) for line in lines if line)
+
+    def _paint_text(self, position: int | None) -> Iterator[Group]:
+        title, subtitle, footnote, caption, legend = self._text
+        row = Rect(_MARGIN, _MARGIN, self.size.width - 2 * _MARGIN, title.height)
+        if self._title:
+            yield Group("title", (TextBox(row, self._title, "center", TITLE_FONT_SIZE, True),))
+        if self._subtitle:
+            box = row._replace(top=row.bottom, height=subtitle.height)
+            yield Group("subtitle", (TextBox(box, self._subtitle, wraps=True),))
+        top = self._body.bottom + _SECTION_GAP
+        if self._footnote:
+            box = Rect(row.center.x - footnote.width / 2, top, *footnote)
+            yield _paint_panel("footnote", (self.view.get_footnote(position),), box, "shared")
+            top += footnote.height + _SECTION_GAP
+        if caption.height and (lines := self._typeset(self.subject.get_caption(position))):
+            box = row._replace(top=top, height=caption.height)
+            yield _paint_panel("caption", lines, box, "active_fill")
+        if self._legend:
+            top = self.size.height - _MARGIN - legend.height
+            box = row._replace(top=top, height=legend.height)
+            yield Group("legend", (TextBox(box, self._legend, wraps=True),))
 
 
-def _fit_caption(lines: Sequence[Line], area: Rect) -> Paragraph:
-    """Return `lines` wrapped, in the largest font at which they fit `area`."""
-    for font_size in range(CAPTION_FONT_SIZE, 0, -1):
-        caption = Paragraph(lines, font_size).wrap(area.width)
-        if caption.measure().compute_scale(area[2:]) >= 0.999:
-            break
-    return caption
+def _measure_panel(contents: Sequence[Size]) -> Size:
+    """Return the size of a panel that holds any one of `contents`."""
+    if not any(size.height for size in contents):
+        return Size(0, 0)
+    sides = map(max, zip(*contents))
+    return Size(*(side + 2 * padding + 1 for side, padding in zip(sides, _PANEL_PADDING)))
+
+
+def _paint_panel(label: str, lines: Sequence[Spans], box: Rect, fill: str) -> Group:
+    text_box = box.expand(-_PANEL_PADDING.width, -_PANEL_PADDING.height)
+    return Group(label, (Shape(box, fill), TextBox(text_box, lines, wraps=True)))

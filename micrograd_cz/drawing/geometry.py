@@ -1,14 +1,13 @@
 """Positions and sizes, in points. The origin is at the top left, and y grows downward."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 type Direction = Literal["LR", "RL", "TB", "BT"]
 
 DIRECTIONS = ("LR", "RL", "TB", "BT")
-_CORNER_RADIUS = 12
 
 
 class Point(NamedTuple):
@@ -42,6 +41,11 @@ class Rect(NamedTuple):
     def from_center(cls, center: Point, size: Size) -> Rect:
         return cls(center.x - size.width / 2, center.y - size.height / 2, *size)
 
+    @classmethod
+    def enclose(cls, boxes: Iterable[Rect]) -> Rect:
+        lefts, tops, rights, bottoms = zip(*((*box[:2], box.right, box.bottom) for box in boxes))
+        return cls(min(lefts), min(tops), max(rights) - min(lefts), max(bottoms) - min(tops))
+
     @property
     def right(self) -> float:
         return self.left + self.width
@@ -56,6 +60,9 @@ class Rect(NamedTuple):
 
     def expand(self, dx: float, dy: float) -> Rect:
         return Rect(self.left - dx, self.top - dy, self.width + 2 * dx, self.height + 2 * dy)
+
+    def translate(self, dx: float, dy: float) -> Rect:
+        return Rect(self.left + dx, self.top + dy, self.width, self.height)
 
     def contains(self, point: Point) -> bool:
         return 0 <= point.x - self.left <= self.width and 0 <= point.y - self.top <= self.height
@@ -77,7 +84,7 @@ class Route(NamedTuple):
 
 
 class Layout(NamedTuple):
-    """Where each node and edge lies, by id. One layout serves every step."""
+    """Where each node's outline, each group's frame and each edge lies, by id, in every step."""
 
     size: Size
     boxes: Mapping[str, Rect]
@@ -87,6 +94,9 @@ class Layout(NamedTuple):
         boxes = {id: box.transform(function) for id, box in self.boxes.items()}
         routes = {id: route.transform(function) for id, route in self.routes.items()}
         return Layout(size, boxes, routes)
+
+    def translate(self, dx: float, dy: float) -> Layout:
+        return self.transform(lambda point: Point(point.x + dx, point.y + dy), self.size)
 
     def orient(self, direction: Direction) -> Layout:
         """Turn a left-to-right layout. For TB and BT it must be computed from transposed sizes."""
@@ -99,6 +109,14 @@ class Layout(NamedTuple):
             return Point(point.y, x) if is_vertical else Point(x, point.y)
 
         return self.transform(turn_point, self.size.transpose() if is_vertical else self.size)
+
+
+def to_left_to_right(extent: Rect, direction: Direction) -> Rect:
+    """Return the box, relative to a point, that `Layout.orient` turns into `extent`."""
+    sign = -1 if direction in ("RL", "BT") else 1
+    if direction in ("TB", "BT"):
+        return extent.transform(lambda point: Point(sign * point.y, point.x))
+    return extent.transform(lambda point: Point(sign * point.x, point.y))
 
 
 def make_polyline(points: Sequence[Point]) -> list[Point]:
@@ -116,18 +134,3 @@ def make_smooth_path(points: Sequence[Point]) -> list[Point]:
         middle_x = (start.x + end.x) / 2
         controls += [Point(middle_x, start.y), Point(middle_x, end.y), end]
     return controls
-
-
-def make_rounded_path(points: Sequence[Point]) -> list[Point]:
-    """Return the control points of straight segments through `points`, with rounded corners."""
-    controls = [points[0]]
-    for before, corner, after in zip(points, points[1:], points[2:]):
-        radius = min(_CORNER_RADIUS, math.dist(before, corner) / 2, math.dist(corner, after) / 2)
-        start, end = corner.move_toward(before, radius), corner.move_toward(after, radius)
-        controls += [controls[-1], start, start]
-        controls += [
-            start.move_toward(corner, radius / 2),
-            end.move_toward(corner, radius / 2),
-            end,
-        ]
-    return [*controls, controls[-1], points[-1], points[-1]]

@@ -1,16 +1,21 @@
 """The options of `draw` and `save_steps` that decide what a figure looks like."""
 
-from collections.abc import Sequence
-from typing import Literal, TypedDict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Literal, TypedDict, get_args
 
-from .geometry import Direction
+from ..symbolic.expressions import Line
+from ..utils.formatting import truncate_text
+from ..utils.validation import validate_boolean, validate_choice
+from .geometry import DIRECTIONS, Direction
 from .theme import ThemeName
 
 type Detail = Literal["full", "circuit", "labeled", "summary", "schematic"]
 
+_MAX_TITLE_LENGTH = 300
 
-class Options(TypedDict, total=False):
-    detail: Detail | None  # None takes the most detailed level that is legible on a slide
+
+class DrawOptions(TypedDict, total=False):
+    detail: Detail | None  # None takes the level that reads best on a slide
     theme: ThemeName
     transparent: bool
     direction: Direction
@@ -23,6 +28,38 @@ class Options(TypedDict, total=False):
     givens_only: bool  # of a trace: the inputs, the weights and the targets, and nothing else
     size: Sequence[int] | None  # a PNG is fitted into (width, height)
     depth: int | None  # of a graph: the number of levels drawn, counted from the result
+    groups: Mapping[str, Iterable[object]]  # of a graph: a named frame around each list of nodes
     compact: bool | None  # of a network: weights as color and width; None does so if it must
-    notation: Literal["course", "bishop", "aima"]  # of a network; a trace has its own
+    notation: Literal["course", "bishop", "aima", "nielsen"]  # of a network; a trace has its own
     bias: bool  # of a network; a trace has its own
+
+
+def validate_options(options: DrawOptions) -> None:
+    for name in options:
+        if name not in DrawOptions.__optional_keys__:
+            known_names = ", ".join(sorted(DrawOptions.__optional_keys__))
+            raise TypeError(f"there is no option {name}; the options are {known_names}")
+    validate_choice("direction", options.get("direction", "LR"), DIRECTIONS)
+    if options.get("detail") is not None:
+        validate_choice("detail", options["detail"], get_args(Detail.__value__))
+    for name in ("transparent", "legend", "fractions", "blank", "givens_only", "bias"):
+        validate_boolean(name, options.get(name, False))
+    if options.get("compact") is not None:
+        validate_boolean("compact", options["compact"])
+
+
+def get_title(options: DrawOptions) -> Line | None:
+    """Return the user's title, or None for the default."""
+    title = options.get("title")
+    return None if title is None else [truncate_text(str(title), _MAX_TITLE_LENGTH)]
+
+
+def reject_options(
+    drawable: object, options: DrawOptions, names: Collection[str], hint: str = ""
+) -> None:
+    """Raise TypeError if `options` has one of `names`, which do not apply to `drawable`."""
+    for name in names:
+        if name in options:
+            raise TypeError(
+                f"the option {name} does not apply to a {type(drawable).__name__}{hint}"
+            )

@@ -5,35 +5,53 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from .elements import Curve, Element, Shape, Text
-from .geometry import Point, Rect, Route, Size
-from .scene import Callout, EdgeState, Line, NodeField, NodeState, Scene, SceneEdge, SceneNode, Span
-from .text import LINE_HEIGHT, measure_line, measure_text
+from .elements import STROKE_WIDTH, Alignment, Curve, Element, Shape, TextBox
+from .geometry import Direction, Point, Rect, Size, to_left_to_right
+from .scene import (
+    Callout,
+    EdgeState,
+    FieldSide,
+    NodeField,
+    NodeGroup,
+    NodeShape,
+    NodeState,
+    Scene,
+    SceneEdge,
+    SceneNode,
+)
+from .text import EQUALS, FILL, Spans, measure_blocks, measure_lines
 from .theme import Color
 
-ARROWHEAD_LENGTH, HIGHLIGHTED_ARROWHEAD_LENGTH = 11, 13
-_HIGHLIGHTED_WIDTH = 4.5
-_PADDING_X, _PADDING_Y, _FIELD_GAP, _COLUMN_GAP, _STACK_OFFSET = 9, 3, 12, 24, 5
-_MIN_NODE_WIDTH, _MIN_CIRCLE_DIAMETER = 44, 58
+LINE_HEIGHT = 25  # of a box's field
+GROUP_PADDING, GROUP_TITLE_HEIGHT = 8, 26
+GATE_SHAPES = ("gate", "leaf", "shared")
+_ARROWHEAD_LENGTH, _HIGHLIGHTED_ARROWHEAD_LENGTH, _HIGHLIGHTED_WIDTH = 10, 14, 3.4
+_PADDING_X, _PADDING_Y, _FIELD_GAP, _COLUMN_GAP, _STACK_OFFSET = 9, 4, 14, 22, 5
+_GATE_DIAMETER, _CIRCLE_DIAMETER = 36, 54
+_SIDE_GAP = 7  # between a gate and the fields beside it
 
 
 class _NodeStyle(NamedTuple):
     stroke: Color
     stroke_width: float
-    header_fill: Color
-    fill: Color
+    shade: Color | None = None  # replaces the fill of a header, a gate or a leaf
+    fill: Color = "node"
     is_dashed: bool = False
 
 
 _NODE_STYLES: dict[NodeState, _NodeStyle] = {
-    "plain": _NodeStyle("edge", 1.8, "header", "node"),
-    "active": _NodeStyle("accent", 4, "active_header", "active_fill"),
-    "involved": _NodeStyle("accent", 2.6, "active_fill", "node"),
-    "muted": _NodeStyle("muted_edge", 1.8, "node", "node"),
-    "truncated": _NodeStyle("edge", 1.8, "node", "node", is_dashed=True),
-    "blocked": _NodeStyle("negative", 2.6, "header", "header", is_dashed=True),
+    "plain": _NodeStyle("edge", STROKE_WIDTH),
+    "active": _NodeStyle("accent", 3, "active_header", "active_fill"),
+    "involved": _NodeStyle("accent", 2.2, "active_fill"),
+    "muted": _NodeStyle("muted_edge", STROKE_WIDTH, "node"),
+    "truncated": _NodeStyle("edge", STROKE_WIDTH, "node", is_dashed=True),
+    "blocked": _NodeStyle("negative", 2.2, "header", "header", is_dashed=True),
+    "marked": _NodeStyle("alert", 3),
 }
-_EDGE_COLORS: dict[EdgeState, Color] = {
+_SHADES: dict[str, Color] = {"leaf": "node", "circle": "node", "shared": "shared"}
+_RADII = {"gate": _GATE_DIAMETER / 2, "circle": math.inf}
+_ALIGNMENTS: dict[FieldSide, Alignment] = {"around": "center", "left": "right", "right": "left"}
+EDGE_COLORS: dict[EdgeState, Color] = {
     "plain": "edge",
     "muted": "muted_edge",
     "forward": "accent",
@@ -45,184 +63,179 @@ _EDGE_COLORS: dict[EdgeState, Color] = {
 
 
 class SceneSizes(NamedTuple):
-    """The size of each node and of each edge's label, by id."""
+    """By id: each node's outline, each edge's label, and each node with all its text."""
 
     nodes: dict[str, Size]
     labels: dict[str, Size]
+    extents: dict[str, Rect]  # relative to the center of the outline
 
-    def transpose(self) -> SceneSizes:
-        return SceneSizes(*({id: size.transpose() for id, size in each.items()} for each in self))
+    def to_left_to_right(self, direction: Direction) -> SceneSizes:
+        """Return the sizes for a layout that `Layout.orient` then turns into `direction`."""
+        extents = {id: to_left_to_right(box, direction) for id, box in self.extents.items()}
+        if direction in ("LR", "RL"):
+            return self._replace(extents=extents)
+        nodes, labels = ({id: size.transpose() for id, size in each.items()} for each in self[:2])
+        return SceneSizes(nodes, labels, extents)
 
 
-def measure_scenes(scenes: Iterable[Scene]) -> SceneSizes:
+def measure_scenes(scenes: Sequence[Scene]) -> SceneSizes:
     """Return the largest size that each node and label has in any of `scenes`."""
-    sizes = SceneSizes({}, {})
-    for scene in scenes:
-        for node in scene.nodes:
-            size = measure_node(node)
-            sizes.nodes[node.id] = Size(*map(max, size, sizes.nodes.get(node.id, size)))
-        for edge in scene.edges:
-            size = measure_label(edge.label)
-            sizes.labels[edge.id] = Size(*map(max, size, sizes.labels.get(edge.id, size)))
+    nodes = [*scene.nodes for scene in scenes]
+    edges = [*scene.edges for scene in scenes]
+    blocks = [edge.label for edge in edges] + [*_list_text_blocks(node) for node in nodes]
+    sizes = SceneSizes({}, {}, {})
+    for edge, size in zip(edges, measure_blocks(blocks)):  # one call also fills the cache for nodes
+        sizes.labels[edge.id] = Size(*map(max, size, sizes.labels.get(edge.id, size)))
+    for node in nodes:
+        size = measure_node(node)
+        sizes.nodes[node.id] = Size(*map(max, size, sizes.nodes.get(node.id, size)))
+        outline = Rect.from_center(Point(0, 0), size)
+        texts = (text.box for text in arrange_outer_fields(node, outline))
+        sizes.extents[node.id] = Rect.enclose(
+            [sizes.extents.get(node.id, outline), outline, *texts]
+        )
+    for group in scenes[0].groups:  # the frame is as wide as its title, since a member is
+        id, [title] = group.node_ids[0], measure_lines([group.title])
+        padding = max(title.width - sizes.extents[id].width, 0) / 2
+        sizes.extents[id] = sizes.extents[id].expand(padding, 0)
     return sizes
 
 
+def _list_text_blocks(node: SceneNode) -> list[Sequence[Spans]]:
+    if node.shape in GATE_SHAPES:
+        return [node.header, *([to_equation(field)] for field in node.fields)]
+    return [node.header, *([spans] for field in node.fields for spans in field)]
+
+
+def to_equation(field: NodeField) -> Spans:
+    """Return `field` as the line "name = numbers", or only its numbers if it has no name."""
+    if not field.name:
+        return tuple(field.numbers)
+    return *field.name, EQUALS._replace(color=field.name[-1].color), *field.numbers
+
+
 def measure_node(node: SceneNode) -> Size:
-    header = _measure_header(node)
-    widths = _measure_columns(node)
-    row_count = math.ceil(len(node.fields) / node.column_count)
-    width, height = Size(
-        sum(widths) + _COLUMN_GAP * max(len(widths) - 1, 0), LINE_HEIGHT * row_count
-    )
-    if node.is_inline and widths and node.header:
-        width, height = header.width + _FIELD_GAP + width, max(header.height, height)
-    else:
-        width, height = max(header.width, width), header.height + height
+    """Return the size of the outline."""
+    [(width, height)] = measure_blocks([node.header])
+    if node.shape in GATE_SHAPES:
+        padding = _PADDING_X * (2.4 if node.shape == "gate" else 1.6)
+        height = max(height + 2 * _PADDING_Y, _GATE_DIAMETER)
+        return Size(max(width + padding, _GATE_DIAMETER), height)
+    if node.shape == "circle":
+        diameter = max(math.hypot(width, height) + _PADDING_X, _CIRCLE_DIAMETER)
+        return Size(diameter, diameter)
     if node.shape == "text":
         return Size(width, height)
-    if node.shape == "circle":
-        diameter = max(math.hypot(width, 0.8 * height) + _PADDING_X, _MIN_CIRCLE_DIAMETER)
-        return Size(diameter, diameter)
+    widths = _measure_columns(node)
+    width = max(width, sum(widths) + _COLUMN_GAP * (len(widths) - 1))
+    height += 2 * _PADDING_Y if node.header else 0
+    if node.fields:
+        height += LINE_HEIGHT * math.ceil(len(node.fields) / node.column_count) + _PADDING_Y
     offset = _STACK_OFFSET if node.shape == "stack" else 0
-    width = max(width + 2 * _PADDING_X, _MIN_NODE_WIDTH)
-    return Size(width + offset, height + 2 * _PADDING_Y + offset)
-
-
-def measure_label(lines: Sequence[Line]) -> Size:
-    return Size(max(map(measure_line, lines), default=0), LINE_HEIGHT * len(lines))
-
-
-def measure_callout(callout: Callout) -> Size:
-    width, height = measure_label(callout.lines)
-    return Size(width + 14, height + 4) if callout.is_highlighted else Size(width + 6, height)
-
-
-def _measure_header(node: SceneNode) -> Size:
-    lines = node.header.splitlines()
-    widths = [measure_text(line, is_bold=_has_bold_header(node)) for line in lines]
-    return Size(max(widths, default=0), LINE_HEIGHT * len(lines))
+    return Size(width + 2 * _PADDING_X + offset, height + offset)
 
 
 def _measure_columns(node: SceneNode) -> list[float]:
-    """Return the width of each column of fields. All numbers get the same share of it."""
-    if node.column_count == 1 and node.fields:
-        return [max(_measure_name(field) + measure_text(field.text) for field in node.fields)]
-    number_width = max((measure_text(field.text) for field in node.fields), default=0)
-    return [
-        max(map(_measure_name, node.fields[column :: node.column_count])) + number_width
-        for column in range(min(node.column_count, len(node.fields)))
-    ]
+    """Return the width of each column of a box's fields. All numbers get the same width."""
+    names = measure_lines([field.name for field in node.fields])
+    name_widths = [name.width and name.width + _FIELD_GAP for name in names]
+    numbers = [size.width for size in measure_lines([field.numbers for field in node.fields])]
+    if node.column_count == 1:
+        return [max(map(sum, zip(name_widths, numbers)), default=0)]
+    columns = range(min(node.column_count, len(node.fields)))
+    return [max(name_widths[j :: node.column_count]) + max(numbers) for j in columns]
 
 
-def _measure_name(field: NodeField) -> float:
-    return measure_text(field.name) + _FIELD_GAP if field.name else 0
-
-
-def _has_bold_header(node: SceneNode) -> bool:
-    return node.shape in ("box", "card", "stack")
+def arrange_outer_fields(node: SceneNode, outline: Rect) -> Iterator[TextBox]:
+    """Yield the fields of a gate or a leaf, each in a box of its own size."""
+    lines = [to_equation(field) for field in node.fields if node.shape in GATE_SHAPES]
+    sizes = measure_lines(lines)
+    top = outline.center.y - sum(size.height for size in sizes) / 2
+    for index, (line, (width, height)) in enumerate(zip(lines, sizes)):
+        if node.field_side == "around":
+            left = outline.center.x - width / 2
+            top = (outline.top - height - 1, outline.bottom + 2, top)[min(index, 2)]
+        elif node.field_side == "left":
+            left = outline.left - _SIDE_GAP - width
+        else:
+            left = outline.right + _SIDE_GAP
+        yield TextBox(Rect(left, top, width, height), (line,), _ALIGNMENTS[node.field_side])
+        top += height
 
 
 def paint_node(node: SceneNode, box: Rect) -> Iterator[Element]:
-    """Yield the elements of `node`. Its outline has the node's id, and the others extend that."""
     style = _NODE_STYLES[node.state]
-    outline = Shape(node.id, box, "rounded", style.fill, *style[:2], style.is_dashed)
+    shade = style.shade or _SHADES.get(node.shape, "header")
+    outline = Shape(box, shade, style.stroke, style.stroke_width, is_dashed=style.is_dashed)
+    header = tuple(map(tuple, node.header))
+    if node.state == "muted":
+        header = tuple(tuple(span._replace(color="muted") for span in line) for line in header)
     if node.shape == "stack":
         box = Rect(box.left, box.top, box.width - _STACK_OFFSET, box.height - _STACK_OFFSET)
-        back = box._replace(left=box.left + _STACK_OFFSET, top=box.top + _STACK_OFFSET)
-        yield outline._replace(id=f"{node.id}_back", box=back, fill=style.header_fill)
-        outline = outline._replace(box=box)
-    header_rows, cells = _arrange_content(node, box)
-    if node.shape == "text":
-        yield Shape(node.id, box, "rectangle")
-    elif node.shape == "circle":
-        is_shaded = node.state in ("active", "involved")
-        yield outline._replace(kind="ellipse", fill=style.header_fill if is_shaded else style.fill)
-    elif node.shape in ("box", "stack") and header_rows and cells and not node.is_inline:
-        yield Shape(f"{node.id}_fill", box, fill=style.fill)
-        yield from _paint_header_band(node.id, box, header_rows[-1].bottom, style)
-        yield outline._replace(fill=None)
-    else:
-        is_shaded = node.shape in ("box", "stack") and not cells
-        yield outline._replace(fill=style.header_fill if is_shaded else style.fill)
-
-    color: Color = "muted" if node.state == "muted" else "foreground"
-    for index, (line, row) in enumerate(zip(node.header.splitlines(), header_rows)):
-        yield Text(f"{node.id}_h{index}", row, [Span(line, color)], is_bold=_has_bold_header(node))
-    for index, (field, cell) in enumerate(zip(node.fields, cells)):
-        if field.is_highlighted:
-            yield Shape(f"{node.id}_m{index}", cell.expand(5, -1.5), fill="active_header")
-        if field.name and index % node.column_count:
-            separator = cell._replace(left=cell.left - _COLUMN_GAP / 2, width=1).expand(0, -2)
-            yield Shape(f"{node.id}_s{index}", separator, "rectangle", "muted_edge")
-        if field.name:
-            yield Text(f"{node.id}_k{index}", cell, [Span(field.name, field.color)], "left")
-        number = [Span(field.text, field.color, field.source_step)]
-        yield Text(f"{node.id}_f{index}", cell, number, "right" if field.name else "center")
+        yield outline._replace(box=box.translate(_STACK_OFFSET, _STACK_OFFSET))
+    if node.shape in ("box", "stack") and node.fields:
+        yield from _paint_box(node, outline._replace(box=box, fill=style.fill), shade)
+        return
+    if node.shape != "text":
+        yield outline._replace(box=box, radius=_RADII.get(node.shape, outline.radius))
+    yield TextBox(box, header)
+    yield from arrange_outer_fields(node, box)
 
 
-def _arrange_content(node: SceneNode, box: Rect) -> tuple[list[Rect], list[Rect]]:
-    """Return the box of each line of the header, and of each field."""
-    area = box if node.shape == "text" else box.expand(-_PADDING_X, -_PADDING_Y)
-    header = _measure_header(node)
-    if not node.fields:
-        header_box = Rect.from_center(area.center, header)
-    elif node.is_inline and node.header:
-        header_box = Rect(area.left, area.center.y - header.height / 2, *header)
-        indent = header.width + _FIELD_GAP
-        area = area._replace(left=area.left + indent, width=area.width - indent)
-    else:
-        header_box = area._replace(top=area.top - 1)
-        area = area._replace(top=area.top + header.height, height=area.height - header.height)
-    header_rows = [
-        header_box._replace(top=header_box.top + LINE_HEIGHT * index, height=LINE_HEIGHT)
-        for index in range(len(node.header.splitlines()))
-    ]
-    if not node.fields:
-        return header_rows, []
+def _paint_box(node: SceneNode, outline: Shape, shade: Color) -> Iterator[Element]:
+    """Yield a shaded header, and under it the grid of fields."""
+    box, top = outline.box, outline.box.top
+    yield outline._replace(stroke=None)
+    if node.header:
+        band = box._replace(height=measure_blocks([node.header])[0].height + 2 * _PADDING_Y)
+        yield Shape(band, shade)
+        yield Shape(band._replace(top=band.center.y, height=band.height / 2), shade, radius=0)
+        yield TextBox(band, tuple(map(tuple, node.header)))
+        top = band.bottom
 
     widths = _measure_columns(node)
-    spare_width = area.width - sum(widths) - _COLUMN_GAP * (len(widths) - 1)
-    widths = [width + spare_width / len(widths) for width in widths]
-    lefts = list(accumulate((width + _COLUMN_GAP for width in widths), initial=area.left))
-    pitch = area.height / math.ceil(len(node.fields) / node.column_count)
-    positions = (divmod(index, node.column_count) for index in range(len(node.fields)))
-    top = area.top + (pitch - LINE_HEIGHT) / 2
-    cells = [Rect(lefts[j], top + pitch * i, widths[j], LINE_HEIGHT) for i, j in positions]
-    return header_rows, cells
+    free_width = box.width - 2 * _PADDING_X - sum(widths) - _COLUMN_GAP * (len(widths) - 1)
+    widths = [width + free_width / len(widths) for width in widths]
+    lefts = list(accumulate((each + _COLUMN_GAP for each in widths), initial=box.left + _PADDING_X))
+    pitch = (box.bottom - top - _PADDING_Y) / math.ceil(len(node.fields) / node.column_count)
+    for index, field in enumerate(node.fields):
+        row, column = divmod(index, node.column_count)
+        cell = Rect(lefts[column], top + _PADDING_Y / 2 + pitch * row, widths[column], pitch)
+        if any(span.is_used for span in field.numbers):
+            yield Shape(cell.expand(5, -0.5), "active_header", radius=4)
+        if column and field.name:
+            separator = cell._replace(left=cell.left - _COLUMN_GAP / 2, width=1)
+            yield Shape(separator.expand(0, -3), "muted_edge", radius=0)
+        line = (*field.name, FILL, *field.numbers) if field.name else tuple(field.numbers)
+        yield TextBox(cell, (line,))
+    yield outline._replace(fill=None)
 
 
-def _paint_header_band(id: str, box: Rect, bottom: float, style: _NodeStyle) -> Iterator[Shape]:
-    """Yield a band with round top corners and square bottom ones."""
-    height = bottom - box.top
-    # Graphviz reduces the corner radius of a low shape, so the round part starts taller.
-    yield Shape(f"{id}_cap", box._replace(height=height + 10), fill=style.header_fill)
-    lower_half = Rect(box.left, box.top + height / 2, box.width, height / 2)
-    yield Shape(f"{id}_band", lower_half, "rectangle", style.header_fill)
-    yield Shape(f"{id}_mask", Rect(box.left, bottom, box.width, 11), "rectangle", style.fill)
+def find_outline_x(shape: NodeShape, box: Rect, y: float) -> float:
+    """Return where the level `y` meets the left side of a node's outline."""
+    radius = min(_RADII.get(shape, 0), box.height / 2)
+    rise = max(abs(y - box.center.y) - (box.height / 2 - radius), 0)
+    return box.left + radius - math.sqrt(max(radius**2 - rise**2, 0))
 
 
-def is_highlighted(edge: SceneEdge) -> bool:
-    return edge.state in ("forward", "backward")
+def paint_group(group: NodeGroup, box: Rect) -> tuple[Element, ...]:
+    """Return the frame of `group`, and its title on a panel that covers any edge."""
+    [size] = measure_lines([group.title])
+    title_box = Rect(box.left + GROUP_PADDING, box.top + 4, *size)
+    frame = Shape(box, None, "muted_edge", radius=10)
+    return frame, Shape(title_box, "background", radius=0), TextBox(title_box, (group.title,))
 
 
-def paint_edge(edge: SceneEdge, route: Route) -> Curve:
-    points, start_tip, end_tip = list(route.points), None, None
-    length = HIGHLIGHTED_ARROWHEAD_LENGTH if is_highlighted(edge) else ARROWHEAD_LENGTH
+def paint_edge(edge: SceneEdge, points: Sequence[Point]) -> Curve:
+    start_tip = end_tip = None
+    length = _HIGHLIGHTED_ARROWHEAD_LENGTH if edge.is_highlighted else _ARROWHEAD_LENGTH
     if edge.state == "backward":
         start_tip, points = points[0], _trim_end(points[::-1], length)[::-1]
     elif edge.has_arrowhead or edge.state == "forward":
         end_tip, points = points[-1], _trim_end(points, length)
-    return Curve(
-        edge.id,
-        edge.source,
-        edge.target,
-        points,
-        _EDGE_COLORS[edge.state],
-        _HIGHLIGHTED_WIDTH if is_highlighted(edge) else edge.width,
-        is_dashed=edge.state in ("negative", "blocked"),
-        start_tip=start_tip,
-        end_tip=end_tip,
-    )
+    width = _HIGHLIGHTED_WIDTH if edge.is_highlighted else edge.width
+    is_dashed = edge.state in ("negative", "blocked")
+    return Curve(tuple(points), EDGE_COLORS[edge.state], width, is_dashed, start_tip, end_tip)
 
 
 def _trim_end(points: Sequence[Point], length: float) -> list[Point]:
@@ -234,20 +247,19 @@ def _trim_end(points: Sequence[Point], length: float) -> list[Point]:
     return kept + [tip.move_toward(kept[-1], length)] * (len(points) - len(kept))
 
 
-def paint_label(id: str, lines: Sequence[Line], area: Rect) -> Iterator[Text]:
-    """Yield `lines` at the bottom of `area`, which is the side next to their edge."""
-    size = measure_label(lines)
-    box = Rect(area.center.x - size.width / 2, area.bottom - size.height, *size)
-    for index, line in enumerate(lines):
-        row = box._replace(top=box.top + LINE_HEIGHT * index, height=LINE_HEIGHT)
-        yield Text(f"{id}_l{index}", row, line)
+def paint_label(lines: Iterable[Spans], area: Rect) -> TextBox:
+    """Return `lines` at the bottom of `area`, which is the side next to their edge."""
+    lines = tuple(map(tuple, lines))
+    [size] = measure_blocks([lines])
+    return TextBox(Rect(area.center.x - size.width / 2, area.bottom - size.height, *size), lines)
 
 
-def paint_callout(callout: Callout, box: Rect) -> Iterator[Element]:
-    id = f"{callout.anchor}_callout"
-    if callout.is_highlighted:
-        yield Shape(id, box, fill="active_fill", stroke="accent")
-    else:
-        yield Shape(id, box, fill="background")
-    text_box = Rect.from_center(box.center, measure_label(callout.lines))
-    yield from paint_label(id, callout.lines, text_box)
+def measure_callout(callout: Callout) -> Size:
+    [(width, height)] = measure_blocks([callout.lines])
+    return Size(width + 12, height + 6) if callout.is_highlighted else Size(width + 6, height + 2)
+
+
+def paint_callout(callout: Callout, box: Rect) -> tuple[Element, ...]:
+    is_highlighted = callout.is_highlighted
+    panel = Shape(box, "active_fill", "accent") if is_highlighted else Shape(box, "background")
+    return panel, TextBox(box, tuple(map(tuple, callout.lines)))

@@ -1,11 +1,8 @@
 """The result of `draw`: a picture that can be saved, or displayed in Jupyter."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from pathlib import Path
-
-lazy import graphviz
+from base64 import b64encode
+from html import escape
 
 from ..utils.files import PathLike, write_atomic
 from ..utils.validation import validate_choice
@@ -18,71 +15,61 @@ from .writers.images import (
     validate_image_path,
 )
 
+# Jupyter removes the style from an untrusted notebook, and displays no SVG there, but keeps a PNG.
+# The filter turns white into the background of JupyterLab's dark theme, and keeps every hue.
+_DARK_THEME_STYLE = """<style>
+:is([data-jp-theme-light=false], .vscode-dark) .micrograd-picture {
+  filter: invert(0.933) hue-rotate(180deg)
+}</style>"""
+
 
 class Picture:
-    """A finished picture. `source` is its DOT, and `format` the default of `pipe` and `render`.
+    """A finished picture. `notice` says what it hides, and which option shows that.
 
     >>> from micrograd_cz import Value, draw
     >>> picture = draw(Value(2, label="x") ** 2)
-    >>> picture.pipe("svg").startswith(b"<?xml")
+    >>> picture.pipe("svg").startswith(b"<svg")
     True
     """
 
-    def __init__(self, frame: Frame) -> None:
-        self._frame = frame
-        self.source = frame.source
-        self.format: ImageFormat = "svg"
+    def __init__(self, frame: Frame, notice: str = "", follows_system_theme: bool = False) -> None:
+        self._frame, self._follows_system_theme = frame, follows_system_theme
+        self.notice = notice
 
-    def _get_frame(self) -> Frame:
-        """Return the writers' input, which includes any edit to `source`."""
-        return replace(self._frame, source=self.source)
+    @property
+    def source(self) -> str:
+        """The graph in DOT, without positions, which any Graphviz renders."""
+        return self._frame.write_dot()
 
-    def pipe(self, format: ImageFormat | None = None) -> bytes:
+    def pipe(self, format: ImageFormat = "svg") -> bytes:
         """Return the content of a file in `format`."""
-        format = validate_choice("format", format or self.format, IMAGE_WRITERS)
-        return IMAGE_WRITERS[format]([self._get_frame()])[0]
+        return IMAGE_WRITERS[validate_choice("format", format, IMAGE_WRITERS)]([self._frame])[0]
 
     def save(self, path: PathLike) -> None:
         """Write a .png, .svg, .pdf or .dot file. On failure, an existing file is unchanged."""
         write_atomic(path, self.pipe(validate_image_path(path)))
 
-    def render(
-        self,
-        filename: PathLike = "Digraph.gv",
-        directory: PathLike | None = None,
-        view: bool = False,
-        cleanup: bool = True,
-        format: ImageFormat | None = None,
-    ) -> str:
-        """Write `filename`.`format` and return its path, as `graphviz.Digraph.render` does.
-
-        It creates missing directories. No DOT file is written, so `cleanup` has no effect.
-        """
-        content = self.pipe(format)
-        path = f"{Path(directory or '', filename)}.{format or self.format}"
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        write_atomic(path, content)
-        if view:
-            graphviz.view(path)
-        return path
-
     def _repr_svg_(self) -> str:
-        width, height = compute_notebook_size(self._frame)
-        start_tag = f'<svg width="{width}" height="{height}"'
-        return re.sub(
-            r'<svg width="\w+" height="\w+"', start_tag, self.pipe("svg").decode(), count=1
-        )
+        size = 'width="{}" height="{}"'.format(*compute_notebook_size(self._frame))
+        return re.sub(r'width="[\w.]+" height="[\w.]+"', size, self.pipe("svg").decode(), count=1)
 
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
-        """Jupyter displays no SVG in an untrusted notebook, but it does display a PNG."""
-        return render_preview(self._get_frame()), {"width": compute_notebook_size(self._frame)[0]}
+        return render_preview(self._frame), {"width": compute_notebook_size(self._frame)[0]}
 
     def _repr_mimebundle_(self, **filters: object) -> tuple[dict[str, object], dict[str, object]]:
-        """Return both formats. Each takes a Graphviz process, so they are rendered in parallel."""
-        with ThreadPoolExecutor(1) as pool:
-            svg = pool.submit(self._repr_svg_)
-            png, metadata = self._repr_png_()
-            return {"image/svg+xml": svg.result(), "image/png": png}, {"image/png": metadata}
+        """Jupyter displays the HTML. The images serve an export to LaTeX or to Markdown."""
+        png, metadata = self._repr_png_()
+        html = (
+            f'<img class="micrograd-picture" src="data:image/png;base64,{b64encode(png).decode()}" '
+            f'width="{metadata["width"]}" alt="{escape(self._frame.describe())}">'
+        )
+        if self._follows_system_theme:
+            html = _DARK_THEME_STYLE + html
+        else:
+            html = html.replace(' class="micrograd-picture"', "", 1)
+        html += f"<p><small>{escape(self.notice)}</small></p>" if self.notice else ""
+        bundle = {"text/html": html, "image/svg+xml": self._repr_svg_(), "image/png": png}
+        return {**bundle}, {"image/png": metadata}
 
     def __repr__(self) -> str:
-        return '<picture: .save("name.png") writes it>'
+        return f'<picture: .save("name.png") writes it{". " * bool(self.notice)}{self.notice}>'

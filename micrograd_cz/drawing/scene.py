@@ -1,82 +1,77 @@
-"""What a picture contains at one step: nodes, edges and a caption, with no positions or colors."""
+"""What a picture contains at one step: nodes, edges and labels, with no positions."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from .theme import Color
+from .elements import STROKE_WIDTH
+from .text import Spans
 
 MAX_NODES = 1_000
 MAX_EDGES = 5_000
-NOT_REACHED = "–"  # a number that the pass has not computed yet, which is not the same as 0
-BLANK = "_____"  # a number that an exercise asks for
 
-# "box" has a shaded header, "card" a plain one, "stack" stands for several nodes, "chip" is a
-# small box with no bold text, and "text" has no border.
-type NodeShape = Literal["box", "card", "stack", "chip", "circle", "text"]
-# "active" receives the result of a step, and "involved" supplies an operand.
-type NodeState = Literal["plain", "active", "involved", "muted", "truncated", "blocked"]
+# A "gate" is an operation, a "leaf" an input, and a "shared" one is drawn at each of its uses:
+# their fields stand outside their outlines. The others contain theirs: a "box" under a shaded
+# header, and a "stack" likewise, for several nodes. "text" has no outline.
+type NodeShape = Literal["gate", "leaf", "shared", "box", "stack", "circle", "text"]
+# "active" receives the result of a step, and "involved" supplies an operand. The inputs of a
+# "truncated" node are elsewhere, and a "marked" one has a fault that the legend names.
+type NodeState = Literal["plain", "active", "involved", "muted", "truncated", "blocked", "marked"]
 # "forward" and "backward" are highlighted; "backward" has its arrowhead at the source.
 type EdgeState = Literal["plain", "muted", "forward", "backward", "positive", "negative", "blocked"]
-
-
-class Span(NamedTuple):
-    """A run of text in one color."""
-
-    text: str
-    color: Color = "foreground"
-    source_step: int | None = None  # the step, from 1, whose equation gives this number
-    break_penalty: int | None = None  # of a line break before the span; None forbids it
-    cells: Sequence[Sequence[Line]] = ()  # the rows of a matrix, whose shape is then `text`
-    superscript: str = ""  # of a matrix: the T of its transpose
-
-
-type Line = Sequence[Span]
+# Where the fields of a gate or a leaf are. "around" has the first above it, and the others below.
+type FieldSide = Literal["around", "left", "right"]
 
 
 class NodeField(NamedTuple):
-    """One cell of a node: `name` on the left and `text` on the right, or `text` alone."""
+    """One line of a node. In a box, `name` is on the left and `numbers` on the right."""
 
-    name: str
-    text: str
-    color: Color = "foreground"
-    source_step: int | None = None
-    is_highlighted: bool = False  # the number occurs in the step's equation
+    name: Spans
+    numbers: Spans
 
 
 class SceneNode(NamedTuple):
     id: str  # letters, digits and underscores; the same at every step
-    header: str  # "\n" separates its lines
+    header: Sequence[Spans]
     fields: Sequence[NodeField] = ()
     shape: NodeShape = "box"
     state: NodeState = "plain"
-    column_count: int = 1  # of the grid of fields, which is filled row by row
-    is_inline: bool = False  # the header is beside the fields, and not above them
+    column_count: int = 1  # of a box's grid of fields, which is filled row by row
+    field_side: FieldSide = "around"
 
 
 class SceneEdge(NamedTuple):
     id: str
     source: str
     target: str
-    label: Sequence[Line] = ()  # the layout reserves space for it
+    label: Sequence[Spans] = ()  # the layout reserves space for it
     state: EdgeState = "plain"
-    width: float = 1.8  # in points, unless it is highlighted
+    width: float = STROKE_WIDTH  # in points, unless it is highlighted
     has_arrowhead: bool = True
+
+    @property
+    def is_highlighted(self) -> bool:
+        return self.state in ("forward", "backward")
 
 
 class Callout(NamedTuple):
     """An opaque label for which no space is reserved. It may cover edges, but no text."""
 
     anchor: str  # the id of a node or of an edge
-    lines: Sequence[Line]
+    lines: Sequence[Spans]
     fraction: float = 0.5  # the preferred position along an edge, from its source
     is_highlighted: bool = True
+
+
+class NodeGroup(NamedTuple):
+    """A named frame around some nodes."""
+
+    id: str
+    title: Spans
+    node_ids: Sequence[str]
 
 
 class Scene(NamedTuple):
     nodes: Sequence[SceneNode]
     edges: Sequence[SceneEdge]
     callouts: Sequence[Callout] = ()
-
-
-def join_spans(line: Line) -> str:
-    return "".join(span.text for span in line)
+    groups: Sequence[NodeGroup] = ()

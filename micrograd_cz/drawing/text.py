@@ -1,141 +1,108 @@
-"""Text measurement and line breaking, with no font file and no renderer."""
+"""The text of a picture, and its size as Typst measures it."""
 
-import unicodedata
+import math
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import groupby
+from typing import Literal, NamedTuple
 
-from ..symbolic.boxes import Penalty
-from ..symbolic.line_breaking import find_line_ranges
-from ..symbolic.style import DEFAULT_STYLE
-from ..symbolic.text import to_spans
-from .scene import Line, Span, join_spans
-from .theme import FONT_SIZE, Color
+from ..symbolic.compiler import query_template
+from ..symbolic.expressions import Expression, Line
+from ..symbolic.style import Style
+from ..symbolic.text import render_inline
+from ..symbolic.typesetting import typeset
+from ..symbolic.typst import Markup, to_typst
+from .geometry import Size
+from .theme import FONT_SIZE
 
-LINE_HEIGHT = 26
-# Of a matrix, in multiples of the font size.
-MATRIX_ROW_HEIGHT, MATRIX_COLUMN_GAP, MATRIX_MARGIN = 1.3, 0.8, 0.65
+type Spans = Sequence[Span]  # one line
+type Marker = Literal["square", "circle", "frame", "dashed frame", "line", "dashed line"]
 
-# Advance widths of DejaVu Sans, in hundredths of the font size, rounded up.
-_REGULAR_GROUPS = {
-    20: "ᵢⱼ",
-    24: "′",
-    28: "'ijl₍₎⁽⁾",
-    32: " ,.IJ·",
-    36: "/:;\\f|ι",
-    40: "()-[]tᵀťľ",
-    44: "!r₀₁₂₃₄₅₆₇₈₉⁰¹²³⁴⁵⁶⁷⁸⁹ₖ",
-    48: '"',
-    52: "*_`–∂",
-    56: "?LcszεζνξΓ₊₋⁺⁻",
-    60: "Fkvxyγκλυχ",
-    64: "$0123456789EPSTYabdeghnopqu{}βδηθμοπρστΞΣ√ď",
-    68: "Kαφψ",
-    72: "ABCRVXZΔΛ",
-    76: "HNUΠ",
-    80: "&DGOQΘΦΨΩ",
-    84: "#+<=>^w~ω×−≈≤≥≠→←∞⊙",
-    88: "M",
-    96: "%■",
-    100: "@Wm½⋯⋮…",
-}
-_BOLD_GROUPS = {
-    24: "ᵢⱼ",
-    28: "′",
-    32: "'₍₎⁽⁾",
-    36: " ijl",
-    40: ",./:;IJ\\|ι·",
-    44: "-f₀₁₂₃₄₅₆₇₈₉⁰¹²³⁴⁵⁶⁷⁸⁹ᵀ",
-    48: "!()[]tťľ",
-    52: "_`rₖ–",
-    56: '"*ε₊₋⁺⁻∂',
-    60: "?cszζξ",
-    64: "LλτΓΞ",
-    68: "aekvxyυχ√",
-    72: "$0123456789EFTbdghnopqu{}αβγδηθκνορΣď",
-    76: "CPSYZμ",
-    80: "ABKRVXπσφψΔΛ",
-    84: "#+<=>DGHNU^~Π×−≈≤≥≠→←∞⊙",
-    88: "&OQωΘΦΨΩ",
-    96: "w■",
-    100: "@M⋯⋮…",
-    104: "%½",
-    108: "m",
-    112: "W",
-}
-_WIDTHS = {
-    is_bold: {character: width for width, group in groups.items() for character in group}
-    for is_bold, groups in ((False, _REGULAR_GROUPS), (True, _BOLD_GROUPS))
-}
-_DEFAULT_WIDTH, _WIDE_CHARACTER_WIDTH = 104, 128
+TEMPLATE = "drawing/picture.typ"
+_MAX_CACHED_SIZES = 50_000
+_DIGITS_TO_ZEROS = str.maketrans("123456789", "0" * 9)  # all digits have one width
 
 
-@lru_cache(maxsize=16384)
-def measure_text(text: str, font_size: float = FONT_SIZE, is_bold: bool = False) -> float:
-    """Return the width of `text` in points."""
-    widths = _WIDTHS[is_bold]
-    total = sum(widths.get(character) or _estimate_width(character, widths) for character in text)
-    return total / 100 * font_size
+class Span(NamedTuple):
+    """A run of text in one color. `markup`, if there is any, is typeset in place of `text`."""
+
+    text: str
+    color: str = "foreground"  # a role of the theme, or #RRGGBB
+    source_step: int | None = None  # the step, from 1, whose equation gives this number
+    markup: Markup = ()
+    is_used: bool = False  # the number occurs in the equation of the current step
 
 
-def _estimate_width(character: str, widths: dict[str, int]) -> int:
-    if unicodedata.combining(character):
-        return 0
-    if unicodedata.east_asian_width(character) in ("W", "F"):
-        return _WIDE_CHARACTER_WIDTH
-    base_letter = unicodedata.normalize("NFD", character)[0]  # č is as wide as c
-    return widths.get(base_letter, _DEFAULT_WIDTH)
+FILL = Span(" ", markup=(("fill",),))  # takes the free width of its line
+EQUALS = Span(" = ")
+WIDE_SPACE = Span("  ", markup=(("gap",),))  # a line breaks here, and not inside a legend's entry
 
 
-def measure_line(line: Line, font_size: float = FONT_SIZE, is_bold: bool = False) -> float:
-    return sum(measure_span(span, font_size, is_bold) for span in line)
+def make_span(
+    content: Line | Expression,
+    style: Style,
+    color: str = "foreground",
+    source_step: int | None = None,
+    *,
+    is_stacked: bool = False,
+) -> Span:
+    """Return prose and formulas as a span. With `is_stacked`, fractions have a horizontal bar."""
+    markup = to_typst(content, style, is_stacked=is_stacked)
+    return Span(render_inline(typeset(content, style)), color, source_step, markup)
 
 
-def measure_span(span: Span, font_size: float = FONT_SIZE, is_bold: bool = False) -> float:
-    if not span.cells:
-        return measure_text(span.text, font_size, is_bold)
-    widths = measure_matrix_columns(span, font_size)
-    width = sum(widths) + (MATRIX_COLUMN_GAP * (len(widths) - 1) + 2 * MATRIX_MARGIN) * font_size
-    return max(width, measure_text(span.text, font_size)) + measure_text(
-        span.superscript, font_size
-    )
+def make_legend_entry(marker: Marker, text: str | Span, color: str = "foreground") -> Spans:
+    span = Span(text) if isinstance(text, str) else text
+    return Span("", color, markup=(("marker", marker), " ")), span._replace(color=color)
 
 
-def measure_matrix_columns(matrix: Span, font_size: float) -> list[float]:
-    return [max(measure_line(cell, font_size) for cell in column) for column in zip(*matrix.cells)]
+def join_entries(entries: Sequence[Spans]) -> Spans:
+    """Return `entries` as one line, which breaks only between them."""
+    boxes = [Span(to_plain_text(each), markup=(("box", to_markup(each)),)) for each in entries]
+    return tuple(*(WIDE_SPACE, box) for box in boxes)[1:]
 
 
-def split_words(text: str, color: Color = "foreground") -> list[Span]:
-    """Return `text` as spans between which a line may break."""
-    words = to_spans([text], DEFAULT_STYLE)
-    return [Span(word.text, color, break_penalty=word.break_penalty) for word in words]
+def to_plain_text(spans: Spans) -> str:
+    return "".join(span.text for span in spans)
 
 
-def wrap_line(
-    line: Line, max_width: float, font_size: float = FONT_SIZE, is_bold: bool = False
-) -> list[Line]:
-    """Break `line` only where a span has a break penalty, so never inside a number."""
-    widths = [measure_span(span, font_size, is_bold) for span in line]
-    lines: list[Line] = []
-    for indices in find_line_ranges(widths, [span.break_penalty for span in line], max_width):
-        first, *others = line[indices]
-        lines.append(merge_spans([first._replace(text=first.text.lstrip()), *others]))
-    return lines
+def to_markup(spans: Spans) -> Markup:
+    """Return `spans` with their colors, and with a label on each number that a player may need."""
+    items = []
+    for span in spans:
+        markup = span.markup or (span.text,)
+        if span.color != "foreground":
+            markup = (("color", span.color, markup),)
+        labels = [f"number-{span.source_step}"] if span.source_step else []
+        labels += ["used"] if span.is_used else []
+        items += [("label", " ".join(labels), markup)] if labels else markup
+    return tuple(items)
 
 
-def wrap_header(line: Line, max_width: float) -> str:
-    """Return the text of `line`, with newlines where it breaks in a node's header."""
-    # A quotient reads best with its denominator on a line of its own.
-    spans = [s._replace(break_penalty=Penalty.WORD) if s.text == " / " else s for s in line]
-    return "\n".join(map(join_spans, wrap_line(spans, max_width, is_bold=True)))
+_sizes: dict[tuple[tuple[Markup, ...], float, float], Size] = {}
 
 
-def merge_spans(spans: Sequence[Span]) -> list[Span]:
-    """Join adjacent spans that have the same color and source."""
-    merged: list[Span] = []
-    for (color, step, is_matrix), group in groupby(
-        spans, key=lambda span: (span.color, span.source_step, bool(span.cells))
-    ):
-        run = list(group)
-        merged += run if is_matrix else [Span(join_spans(run), color, step)]
-    return merged
+def measure_blocks(
+    blocks: Sequence[Sequence[Spans]], font_size: float = FONT_SIZE, max_width: float = math.inf
+) -> list[Size]:
+    """Return the size of each block of lines, wrapped at `max_width`.
+
+    Sizes are cached. All new ones take one call of Typst, so measure many blocks at once.
+    """
+    if len(_sizes) > _MAX_CACHED_SIZES:
+        _sizes.clear()
+    keys = [(tuple(map(_to_measured_markup, lines)), font_size, max_width) for lines in blocks]
+    if new_keys := [key for key in dict.fromkeys(keys) if key not in _sizes]:
+        data = {
+            "measured": [key[0] for key in new_keys],
+            "size": font_size,
+            "width": None if math.isinf(max_width) else max_width,
+        }
+        _sizes.update(zip(new_keys, (Size(*size) for size in query_template(TEMPLATE, data))))
+    return [_sizes[key] for key in keys]
+
+
+def measure_lines(lines: Sequence[Spans], font_size: float = FONT_SIZE) -> list[Size]:
+    return measure_blocks([[line] for line in lines], font_size)
+
+
+def _to_measured_markup(spans: Spans) -> Markup:
+    return tuple(*span.markup or (span.text.translate(_DIGITS_TO_ZEROS),) for span in spans)

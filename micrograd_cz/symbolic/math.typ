@@ -13,6 +13,18 @@
   body
 }
 
+// The sample of a legend's entry, in the color of its text.
+#let draw-marker(kind) = context {
+  let stroke = (paint: text.fill, thickness: 0.09em)
+  if kind.starts-with("dashed") { stroke.dash = (0.25em, 0.15em) }
+  if kind.ends-with("line") {
+    box(baseline: -0.25em, line(length: 1.1em, stroke: stroke))
+  } else {
+    let style = if kind.ends-with("frame") { (stroke: stroke) } else { (fill: text.fill) }
+    box(width: 0.6em, height: 0.6em, radius: if kind == "circle" { 50% } else { 0.1em }, ..style)
+  }
+}
+
 // `paint(role, body)` styles the quantities whose role is "value" or "gradient".
 #let render(markup, paint: (role, body) => body, blank-height: 0.8em) = {
   let visit(markup) = for item in markup {
@@ -56,6 +68,14 @@
     } else if kind == "blank" {
       let size = (width: parts.first() * 1em, height: blank-height)
       context box(..size, stroke: (bottom: 0.04em + text.fill))
+    } else if kind == "fill" {
+      h(1fr)
+    } else if kind == "gap" {
+      [#h(1.5em, weak: true)#sym.zws]
+    } else if kind == "box" {
+      box(visit(parts.first()))
+    } else if kind == "marker" {
+      draw-marker(parts.first())
     } else if kind == "label" {
       [#box(visit(parts.last()))#label(parts.first())]
     } else {

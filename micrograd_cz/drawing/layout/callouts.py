@@ -15,14 +15,14 @@ _CLEARANCE = 3
 _OFF_PATH_COST, _COVERED_ARROWHEAD_COST = 6, 150
 _COVERED_EDGE_COST, _COVERED_HIGHLIGHTED_EDGE_COST = 25, 80
 _OFFSETS = sorted(
-    (Point(dx, dy) for dx in range(-240, 241, 16) for dy in range(-240, 241, 12)),
+    (Point(dx, dy) for dx in range(-160, 161, 10) for dy in range(-140, 141, 7)),
     key=lambda offset: math.hypot(*offset),
 )
-_OFFSET_SPREADS, _MAX_OFFSET_CANDIDATES = (1, 5), 40
+_MAX_OFFSET_CANDIDATES = 40
 
 
 class CalloutPlacer:
-    """Places callouts inside `area`, clear of all nodes."""
+    """Places callouts inside `area`, clear of all nodes and labels."""
 
     def __init__(self, layout: Layout, area: Rect) -> None:
         self._layout, self._area = layout, area
@@ -33,12 +33,15 @@ class CalloutPlacer:
                 self._grid[_get_cell(point)].append((point, id))
 
     def place_callouts(
-        self, callouts: Iterable[Callout], labels: Sequence[Rect], highlighted_ids: Collection[str]
+        self,
+        callouts: Iterable[Callout],
+        occupied_boxes: Iterable[Rect],
+        highlighted_ids: Collection[str],
     ) -> Iterator[tuple[Callout, Rect]]:
-        """Yield each callout with its box, clear of `labels`. Skip one that fits nowhere."""
-        obstacles = [*self._layout.boxes.values(), *labels]
+        """Yield each callout with its box. Skip one that fits nowhere near its anchor."""
+        occupied_boxes = list(occupied_boxes)
         for callout in callouts:
-            costs = dict(self._generate_candidates(callout, obstacles))
+            costs = dict(self._generate_candidates(callout, occupied_boxes))
             best_box, best_cost = None, math.inf
             for box in sorted(costs, key=costs.__getitem__):
                 if costs[box] >= best_cost:
@@ -47,16 +50,16 @@ class CalloutPlacer:
                 if cost < best_cost:
                     best_box, best_cost = box, cost
             if best_box is not None:
-                obstacles.append(best_box)
+                occupied_boxes.append(best_box)
                 yield callout, best_box
 
     def _generate_candidates(
-        self, callout: Callout, obstacles: Sequence[Rect]
+        self, callout: Callout, occupied_boxes: Sequence[Rect]
     ) -> Iterator[tuple[Rect, float]]:
         """Yield free boxes on the anchor's path and around it, each with the cost of distance."""
         size = measure_callout(callout)
         half_size = size.width / 2 + _CLEARANCE, size.height / 2 + _CLEARANCE
-        forbidden = [obstacle.expand(*half_size) for obstacle in obstacles]
+        forbidden = [box.expand(*half_size) for box in occupied_boxes]
         allowed = self._area.expand(-size.width / 2, -size.height / 2)
 
         def is_free(point: Point) -> bool:
@@ -72,11 +75,7 @@ class CalloutPlacer:
             preferred = Point(ring.center.x, ring.top)
         for point in filter(is_free, path):
             yield Rect.from_center(point, size), math.dist(point, preferred) / 2
-        around = (
-            Point(preferred.x + spread * dx, preferred.y + spread * dy)
-            for spread in _OFFSET_SPREADS
-            for dx, dy in _OFFSETS
-        )
+        around = (Point(preferred.x + dx, preferred.y + dy) for dx, dy in _OFFSETS)
         for point in islice(filter(is_free, around), _MAX_OFFSET_CANDIDATES):
             yield Rect.from_center(point, size), _OFF_PATH_COST * math.dist(point, preferred) + 10
 

@@ -1,43 +1,49 @@
-"""The layout of any acyclic graph: ranks, crossing reduction, coordinates and edge routes.
+"""The layout of any acyclic graph, in columns whose order and heights Graphviz's `dot` chooses.
 
-Graphviz's own layered layout neither wraps a long graph nor keeps edges off labels.
+An edge is level wherever it passes a column, and bends only between columns, so it crosses no text.
+The layout is computed from left to right, and then turned.
 """
 
-import math
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
 
-from ..geometry import (
-    Direction,
-    Layout,
-    Point,
-    Rect,
-    Route,
-    Size,
-    make_rounded_path,
-    make_smooth_path,
-)
-from ..painting import SceneSizes
-from ..scene import Scene
-from .coordinates import Segment, assign_coordinates
-from .metrics import (
-    ARROW_ZONE,
-    CORNER_CLEARANCE,
-    LABEL_CLEARANCE,
-    LANE_PITCH,
-    Edge,
-    NodeMetrics,
-    compute_node_metrics,
-)
-from .ordering import LayeredGraph
-from .wrapping import ROW_GAP, Plan, measure_row, measure_turn, select_plan
+from ..geometry import Direction, Layout, Point, Rect, Route, Size, make_smooth_path
+from ..painting import GROUP_PADDING, GROUP_TITLE_HEIGHT, SceneSizes, find_outline_x
+from ..scene import Scene, SceneEdge
+from .engines import run_graphviz
 
-# Where the bounds have the space: the gap between columns, and the space added around a node.
-_GRAPH_SPACING, _NETWORK_SPACING = Size(60, 36), Size(480, 90)
-_MIN_SPACIOUS_SCALE = 1.15  # a picture with larger text than this trades some for space
-_SNAP_TOLERANCE = 3  # an edge that would rise by less stays horizontal
-_MIN_STRETCHED_FRACTION = 0.72  # a node of at least this share of its column's width fills it
-_LANE_WEIGHT, _CHAIN_WEIGHT, _LEAF_WEIGHT = 8.0, 4.0, 0.3
+VERTEX_GAP, MIN_COLUMN_GAP, ARROW_RUN = 7, 14, 12
+_MAX_BEND_GAP, _GAP_PER_RISE, _MAX_EXTRA_GAP = 70, 0.16, 26
+_LANE = Rect(0, -1, 0, 2)
+_LABEL_CLEARANCE, _PORT_PITCH, _PORT_MARGIN = 4, 11, 7
+_MAX_LANE_COUNT = 2_500  # `dot` has no timeout. With more lanes, a long edge runs behind the nodes.
+_MIN_HEIGHT_FRACTION = 0.8  # of the bounds: a lower graph has large text anyway
+_POINTS_PER_INCH = 72
+
+
+@dataclass(eq=False)
+class _Vertex:
+    """A node, an edge's label, or the lane on which the edges of one source pass a column."""
+
+    column: int
+    extent: Rect  # relative to the point at which edges attach
+    group_id: str | None = None
+    y: float = 0
+
+
+def assign_columns(node_ids: Sequence[str], edges: Iterable[SceneEdge]) -> dict[str, int]:
+    """Return the latest possible column of each of `node_ids`, which are in topological order."""
+    targets = defaultdict(list)
+    for edge in edges:
+        targets[edge.source].append(edge.target)
+    depths: dict[str, int] = {}
+    for id in reversed(node_ids):
+        depths[id] = max((depths[target] + 1 for target in targets[id]), default=0)
+    max_depth = max(depths.values())
+    return {id: max_depth - depths[id] for id in node_ids}
 
 
 def compute_layered_layout(
@@ -45,217 +51,189 @@ def compute_layered_layout(
     sizes: SceneSizes,
     bounds: Size,
     direction: Direction,
-    columns: Sequence[Sequence[str]] | None = None,
-    max_wrapped_lines: float = math.inf,
+    sequences: Sequence[Sequence[str]] = (),
 ) -> Layout:
-    """Lay out `scene`, whose nodes are in topological order, so that it best fits `bounds`.
+    """Lay out `scene`, whose nodes are in topological order, for the shape of `bounds`.
 
-    `columns` fixes the ids of the nodes in each column, and their order. A row ends only where at
-    most `max_wrapped_lines` lines continue into the next.
+    The nodes of each of `sequences` keep their order, where they share a column.
     """
     if direction in ("TB", "BT"):
-        sizes, bounds = sizes.transpose(), bounds.transpose()
-    indices = {node.id: index for index, node in enumerate(scene.nodes)}
-    edges = [Edge(indices[e.source], indices[e.target], sizes.labels[e.id]) for e in scene.edges]
-    fixed_columns = None if columns is None else [[indices[id] for id in ids] for ids in columns]
-    metrics = compute_node_metrics([sizes.nodes[id] for id in indices], edges)
-    plan = select_plan(metrics, edges, bounds, fixed_columns, max_wrapped_lines)
-    builder = _LayoutBuilder(plan, metrics, edges, bounds, has_fixed_columns=columns is not None)
-    boxes = {id: builder.boxes[index] for id, index in indices.items()}
-    routes = {edge.id: builder.route_edge(index) for index, edge in enumerate(scene.edges)}
-    return Layout(builder.size, boxes, routes).orient(direction)
+        bounds = bounds.transpose()
+    graph = _LayeredGraph(scene, sizes.to_left_to_right(direction))
+    graph.place_vertices(sequences)
+    return graph.build_layout(bounds).orient(direction)
 
 
-class _LayoutBuilder:
-    def __init__(
-        self,
-        plan: Plan,
-        metrics: Sequence[NodeMetrics],
-        edges: Sequence[Edge],
-        bounds: Size,
-        has_fixed_columns: bool,
-    ) -> None:
-        self._plan, self._metrics, self._edges = plan, metrics, edges
-        self._has_fixed_columns = has_fixed_columns
-        self._spacing = _NETWORK_SPACING if has_fixed_columns else _GRAPH_SPACING
-        columns = [column.nodes for column in plan.columns]
-        self._graph = LayeredGraph(columns, edges, has_fixed_order=self._has_fixed_columns)
-        self._indices = {v: i for column in self._graph.columns for i, v in enumerate(column)}
-        self._ports = self._assign_ports()
-        self._segments = self._make_segments()
-
-        self.boxes: dict[int, Rect] = {}
-        self._y: dict[int, float] = {}
-        self._entry_y: dict[int, float] = {}  # where a row's last vertices enter the next row
-        self._channel_tops: dict[int, float] = {}  # by the rank of a row's last column
-        self._bends: dict[int, tuple[float, float]] = {}  # the x range of the zone before a rank
-        self._rights: dict[int, float] = {}  # the right side of each column
-
-        # Space that is free: the picture has the same scale on a slide with it as without it.
-        scale = plan.size.compute_scale(bounds)
-        free = Size(bounds.width / scale, bounds.height / scale)
-        if scale > _MIN_SPACIOUS_SCALE:
-            free = Size(*(side * min(1.12, scale / _MIN_SPACIOUS_SCALE) for side in free))
-        spare_height = (free.height - plan.size.height) / len(plan.rows)
-        width = top = 0.0
-        for row in plan.rows:
-            top = self._place_vertically(row, top, spare_height)
-            width = max(width, self._place_horizontally(row, free.width))
-        self.size = Size(width, top)
-
-    def _assign_ports(self) -> list[float]:
-        """Return each edge's position among the edges into its target, centered on 0."""
-        incoming: list[list[int]] = [[] for _ in self._metrics]
-        for index, edge in enumerate(self._edges):
-            incoming[edge.target].append(index)
-        ports = [0.0] * len(self._edges)
-        for indices in incoming:
-            indices.sort(key=lambda i: self._indices[self._graph.get_edge_path(self._edges[i])[-1]])
-            for position, index in enumerate(indices):
-                ports[index] = position - (len(indices) - 1) / 2
-        return ports
-
-    def _make_segments(self) -> list[list[Segment]]:
-        """Return the segments that end in each column."""
-        graph = self._graph
-        segments: list[list[Segment]] = [[] for _ in graph.columns]
-        for vertex in range(graph.node_count, len(graph.sources)):
-            source = graph.sources[vertex][0]
-            weight = _LANE_WEIGHT if graph.is_dummy(source) else 1.0
-            segments[graph.ranks[vertex]].append(Segment(source, vertex, 0, weight))
-        for edge, port in zip(self._edges, self._ports):
-            source = graph.get_edge_path(edge)[-1]
-            offset, weight = port * self._metrics[edge.target].label_pitch, 1.0
-            computed = [each for each in graph.sources[edge.target] if self._is_computed(each)]
-            if computed == [source] and abs(offset) <= self._get_exit_range(source):
-                offset, weight = 0, _CHAIN_WEIGHT
-            elif computed and not graph.sources[source]:
-                weight = _LEAF_WEIGHT
-            segments[graph.ranks[edge.target]].append(Segment(source, edge.target, offset, weight))
-        return segments
-
-    def _is_computed(self, vertex: int) -> bool:
-        return not self._graph.is_dummy(vertex) and bool(self._graph.sources[vertex])
-
-    def _get_exit_range(self, vertex: int) -> float:
-        """Return how far from the center of `vertex` an edge may leave it."""
-        if self._graph.is_dummy(vertex):
-            return 0
-        return max(self._metrics[vertex].size.height / 2 - CORNER_CLEARANCE, 0)
-
-    def _place_vertically(self, row: range, top: float, spare_height: float) -> float:
-        """Set the y of the vertices of `row`, and return the top of the next row."""
-        graph, plan = self._graph, self._plan
-        columns = graph.columns[max(row.start - 1, 0) : row.stop]
-        entries = columns[0] if row.start else []
-        extents = dict.fromkeys((*column for column in columns), (LANE_PITCH / 2, LANE_PITCH / 2))
-        max_height = max(plan.columns[rank].height for rank in row) + max(spare_height, 0)
-        for column in (plan.columns[rank] for rank in row):
-            padding = (
-                min((max_height - column.height) / len(column.nodes), self._spacing.height) / 2
-            )
-            for node in column.nodes:
-                above, below = self._metrics[node].above, self._metrics[node].below
-                is_connected = graph.sources[node] or graph.targets[node]
-                extents[node] = (
-                    (above + padding, below + padding) if is_connected else (above, below)
-                )
-        segments = [*self._segments[rank] for rank in row]
-        if row.start:  # a line from the previous row can enter at its port's height
-            segments = [s._replace(weight=0.5) if s.source in entries else s for s in segments]
-        tallest = max(sum(sum(extents[vertex]) for vertex in column) for column in columns)
-        y = assign_coordinates(columns, extents, segments, max(tallest, max_height))
-        if len(plan.rows) == 1:  # the margin of the figure replaces the outer padding
-            extents |= {node: (each.above, each.below) for node, each in enumerate(self._metrics)}
-        top -= min(y[vertex] - extents[vertex][0] for vertex in y)
-        bottom = top + max(y[vertex] + extents[vertex][1] for vertex in y)
-        self._entry_y |= {vertex: top + y.pop(vertex) for vertex in entries}
-        self._y |= {vertex: top + position for vertex, position in y.items()}
-        if row.stop == len(plan.columns):
-            return bottom
-        self._channel_tops[row[-1]] = bottom + (ROW_GAP + LANE_PITCH) / 2
-        return bottom + measure_turn(plan.columns[row[-1]])
-
-    def _place_horizontally(self, row: range, max_width: float) -> float:
-        """Set the boxes of `row`, with spare width given to steep edges. Return its width."""
-        columns = self._plan.columns
-        extras = {rank: self._get_missing_bend_width(rank) for rank in row if rank}
-        spare_width = max(max_width - measure_row(columns, row).width, 0)
-        share = min(spare_width / (sum(extras.values()) or 1), 1)
-        x = measure_turn(columns[row.start - 1]) if row.start else 0.0
-        for rank in row:
-            column = columns[rank]
-            if rank:
-                self._bends[rank] = x, x + column.bend_width + share * extras[rank]
-                x += column.gap_width + share * extras[rank]
-            for node in column.nodes:
-                width, height = self._metrics[node].size
-                is_neuron = self._has_fixed_columns and self._graph.sources[node]
-                if is_neuron or width >= _MIN_STRETCHED_FRACTION * column.node_width:
-                    width = column.node_width
-                # A leaf stands next to its consumer, and any other node in the column's middle.
-                indent = (column.node_width - width) * (0.5 if self._is_computed(node) else 1)
-                self.boxes[node] = Rect(x + indent, self._y[node] - height / 2, width, height)
-            x = self._rights[rank] = x + column.node_width
-        return x + (measure_turn(columns[row[-1]]) if row.stop < len(columns) else 0)
-
-    def _get_missing_bend_width(self, rank: int) -> float:
-        column = self._plan.columns[rank]
-        rises = [
-            abs(self._entry_y.get(source, self._y[source]) - self._y[target] - offset)
-            for source, target, offset, _ in self._segments[rank]
-        ]
-        for_slope = min(20 + max(rises, default=0) / 2, 260) - column.bend_width
-        return max(for_slope, self._spacing.width - column.gap_width, 0)
-
-    def route_edge(self, index: int) -> Route:
-        edge, graph = self._edges[index], self._graph
-        path, metrics = graph.get_edge_path(edge), self._metrics[edge.target]
-        label_y = self._y[edge.target] + self._ports[index] * metrics.label_pitch
-        levels = [*(self._y[vertex] for vertex in path[1:]), label_y]
-
-        # An edge leaves its source as near to its next level as it can, so that most are straight.
-        y = self._y[edge.source]
-        if edge.source not in self._entry_y:
-            exit_range = self._get_exit_range(edge.source)
-            if (
-                abs(levels[0] - y) <= exit_range + _SNAP_TOLERANCE
-                or len(graph.targets[edge.source]) == 1
-            ):
-                y = min(max(levels[0], y - exit_range), y + exit_range)
-        points = [Point(self.boxes[edge.source].right, y)]
-
-        def extend_to(*waypoints: Point) -> None:
-            for start, end in pairwise([points[-1], *waypoints]):
-                if start != end:
-                    points.extend(make_smooth_path([start, end])[1:])
-
-        for vertex, level in zip(path, levels):
-            if vertex in self._entry_y:
-                points.extend(self._route_to_next_row(vertex, points[-1])[1:])
-            left, right = self._bends[graph.ranks[vertex] + 1]
-            if abs(level - points[-1].y) >= _SNAP_TOLERANCE:
-                extend_to(Point(left, points[-1].y), Point(right, level))
-
-        column, y = self._plan.columns[graph.ranks[edge.target]], points[-1].y
-        label_right, box = right + column.label_width, self.boxes[edge.target]
-        label_center = Point(
-            (right + label_right) / 2, y - edge.label_size.height / 2 - LABEL_CLEARANCE
+class _LayeredGraph:
+    def __init__(self, scene: Scene, sizes: SceneSizes) -> None:
+        self._scene, self._sizes = scene, sizes
+        group_ids = {id: group.id for group in scene.groups for id in group.node_ids}
+        stride = 2 if any(sizes.labels[edge.id].width for edge in scene.edges) else 1
+        columns = assign_columns([node.id for node in scene.nodes], scene.edges)
+        self._nodes = {
+            id: _Vertex(stride * column, sizes.extents[id], group_ids.get(id))
+            for id, column in columns.items()
+        }
+        spans = {edge.source: columns[edge.target] - columns[edge.source] for edge in scene.edges}
+        self._has_lanes = stride * (sum(spans.values()) - len(spans)) <= _MAX_LANE_COUNT
+        self._lanes = {id: [vertex] for id, vertex in self._nodes.items()}
+        self._paths = {edge.id: self._add_path(edge, stride) for edge in scene.edges}
+        self._vertices = list(
+            dict.fromkeys([*self._nodes.values(), *(*path for path in self._paths.values())])
         )
-        if metrics.fan_width:
-            port_y = box.center.y + self._ports[index] * metrics.port_pitch
-            extend_to(Point(label_right, y), Point(box.left - ARROW_ZONE, port_y))
-        extend_to(Point(box.left, points[-1].y))
-        label_box = Rect.from_center(label_center, edge.label_size)
-        return Route(points, label_box if edge.label_size.width else None)
+        self._columns: list[list[_Vertex]] = [[] for _ in range(stride * max(columns.values()) + 1)]
+        for vertex in self._vertices:
+            self._columns[vertex.column].append(vertex)
 
-    def _route_to_next_row(self, vertex: int, start: Point) -> list[Point]:
-        """Return the path that turns right of a row, returns below it and enters the next row."""
-        rank = self._graph.ranks[vertex]
-        # The top line turns outermost on the right and innermost on the left, so none cross.
-        offset = LANE_PITCH * (len(self._graph.columns[rank]) - 1 - self._indices[vertex])
-        right = self._rights[rank] + ROW_GAP + LANE_PITCH / 2 + offset
-        channel_y, left = self._channel_tops[rank] + offset, LANE_PITCH / 2 + offset
-        end = Point(self._bends[rank + 1][0], self._entry_y[vertex])
-        corners = [(right, start.y), (right, channel_y), (left, channel_y), (left, end.y)]
-        return make_rounded_path([start, *(Point(*corner) for corner in corners), end])
+    def _add_path(self, edge: SceneEdge, stride: int) -> list[_Vertex]:
+        source, target = self._nodes[edge.source], self._nodes[edge.target]
+        group_id = source.group_id if source.group_id == target.group_id else None
+        lane, length = self._lanes[edge.source], target.column - stride - source.column + 1
+        while self._has_lanes and len(lane) < length:
+            lane.append(_Vertex(lane[-1].column + 1, _LANE, group_id))
+        if stride == 1:
+            return [*lane[:length], target]
+        width, height = self._sizes.labels[edge.id]
+        extent = Rect(-width / 2, -height - _LABEL_CLEARANCE, width, height + 2 * _LABEL_CLEARANCE)
+        return [*lane[:length], _Vertex(target.column - 1, extent, group_id), target]
+
+    def place_vertices(self, sequences: Sequence[Sequence[str]]) -> None:
+        """Set each `y`, and sort each column by it."""
+        for line in run_graphviz(self._write_dot(sequences), "plain").splitlines():
+            if line.startswith(b"node v"):
+                _, name, position, *_ = line.split()
+                self._vertices[int(name[1:])].y = float(position) * _POINTS_PER_INCH
+        for column in self._columns:
+            column.sort(key=lambda vertex: vertex.y)
+
+    def _write_dot(self, sequences: Sequence[Sequence[str]]) -> str:
+        """Return the graph from its results down, so that `dot` starts with operands in order."""
+        names = {vertex: f"v{index}" for index, vertex in enumerate(self._vertices)}
+        lines = [
+            f"digraph {{ splines=none newrank=true nodesep={VERTEX_GAP / _POINTS_PER_INCH}",
+            'nslimit=20 mclimit=0.5 node [shape=box fixedsize=true label="" height=0.1] top',
+        ]
+        for column in filter(None, reversed(self._columns)):
+            # `dot` centers a vertex. Shifting all those of a column alike changes no distance.
+            shift = median(vertex.extent.center.y for vertex in column)
+            for vertex in column:
+                height = vertex.extent.height + 2 * abs(vertex.extent.center.y - shift)
+                lines.append(f"{names[vertex]} [width={height / _POINTS_PER_INCH:.3f}]")
+        lines += [f"top -> {names[vertex]}" for vertex in self._columns[-1]]
+        segments = dict.fromkeys(*pairwise(path) for path in self._paths.values())
+        continued = {target for _, target in segments}
+        lanes = {*lane[1:] for lane in self._lanes.values()}
+        for source, target in segments:
+            if source.column + 1 == target.column:  # a larger weight keeps a segment level
+                weight = 8 if {source, target} <= lanes else 3 if source in continued else 1
+                lines.append(f"{names[target]} -> {names[source]} [weight={weight}]")
+        for sequence in sequences:
+            vertices = sorted((self._nodes[id] for id in sequence), key=lambda each: each.column)
+            lines += [
+                f"{names[a]} -> {names[b]} [minlen=0 weight=1]"
+                for a, b in pairwise(vertices)
+                if (a.column, a.group_id) == (b.column, b.group_id)
+            ]
+        margin = GROUP_TITLE_HEIGHT + 2 * GROUP_PADDING
+        for group in self._scene.groups:
+            members = " ".join(names[each] for each in names if each.group_id == group.id)
+            lines.append(f"subgraph cluster_{group.id} {{ margin={margin} {members} }}")
+        return "\n".join([*lines, "}"])
+
+    def build_layout(self, bounds: Size) -> Layout:
+        outlines = {vertex: self._sizes.nodes[id] for id, vertex in self._nodes.items()}
+        spans = [_measure_span(column, outlines) for column in self._columns]
+        width = sum(span.width for span in spans) + sum(self._measure_gaps())
+        if not self._scene.groups:
+            self._limit_height(bounds.height * max(width / bounds.width, _MIN_HEIGHT_FRACTION))
+        top = min(vertex.y + vertex.extent.top for vertex in self._vertices)
+        height = max(vertex.y + vertex.extent.bottom for vertex in self._vertices) - top
+        for vertex in self._vertices:
+            vertex.y -= top
+
+        # Width that costs no size of text widens the gaps.
+        free_width = bounds.width * max(height / bounds.height, _MIN_HEIGHT_FRACTION) - width
+        extra_gap = min(max(free_width / len(spans), 0), _MAX_EXTRA_GAP)
+        right, centers = 0.0, []
+        for span, gap in zip(spans, [-extra_gap, *self._measure_gaps()]):
+            centers.append(right + gap + extra_gap - span.left)
+            right = centers[-1] + span.right
+        spans = [span.translate(x, 0) for span, x in zip(spans, centers)]
+        points = {vertex: Point(centers[vertex.column], vertex.y) for vertex in self._vertices}
+        boxes = {id: Rect.from_center(points[v], outlines[v]) for id, v in self._nodes.items()}
+        for group in self._scene.groups:
+            members = (vertex for vertex in self._vertices if vertex.group_id == group.id)
+            boxes[group.id] = Rect.enclose(each.extent.translate(*points[each]) for each in members)
+        return Layout(Size(right, height), boxes, self._route_edges(boxes, spans))
+
+    def _measure_gaps(self) -> list[float]:
+        """Return the width after each column but the last: more where an edge is steep."""
+        rises = [0.0] * (len(self._columns) - 1)
+        for a, b in (*pairwise(path) for path in self._paths.values()):
+            rises[b.column - 1] = max(rises[b.column - 1], abs(a.y - b.y))
+        minimum = MIN_COLUMN_GAP + (GROUP_TITLE_HEIGHT + GROUP_PADDING) * bool(self._scene.groups)
+        return [minimum + min(_GAP_PER_RISE * rise, _MAX_BEND_GAP) for rise in rises]
+
+    def _limit_height(self, max_height: float) -> None:
+        """Push the outermost vertices inward, as far as the tallest column allows."""
+        for column in self._columns:
+            heights = [vertex.extent.height + VERTEX_GAP for vertex in column]
+            max_height = max(max_height, sum(heights) - VERTEX_GAP)
+        top = min(vertex.y + vertex.extent.top for vertex in self._vertices)
+        bottom = max(vertex.y + vertex.extent.bottom for vertex in self._vertices)
+        excess = max(bottom - top - max_height, 0)
+        for column in self._columns:
+            limit = top + excess / 2
+            for vertex in column:
+                vertex.y = max(vertex.y, limit - vertex.extent.top)
+                limit = vertex.y + vertex.extent.bottom + VERTEX_GAP
+            limit = bottom - excess / 2
+            for vertex in reversed(column):
+                vertex.y = min(vertex.y, limit - vertex.extent.bottom)
+                limit = vertex.y + vertex.extent.top - VERTEX_GAP
+
+    def _route_edges(self, boxes: Mapping[str, Rect], spans: Sequence[Rect]) -> dict[str, Route]:
+        shapes = {node.id: node.shape for node in self._scene.nodes}
+        incoming = defaultdict(list)
+        for edge in self._scene.edges:
+            incoming[edge.target].append(edge)
+        routes = {}
+        for id, edges in incoming.items():
+            edges.sort(key=lambda edge: self._paths[edge.id][-2].y)
+            ports = _assign_ports([self._paths[edge.id][-2].y for edge in edges], boxes[id])
+            for edge, port in zip(edges, ports):
+                source, *passed, target = self._paths[edge.id]
+                points = [
+                    Point(x, source.y)
+                    for x in (boxes[edge.source].right, spans[source.column].right)
+                ]
+                for vertex in passed:
+                    span = spans[vertex.column]
+                    points += [Point(span.left, vertex.y), Point(span.right, vertex.y)]
+                end_x = find_outline_x(shapes[id], boxes[id], port)
+                points += [Point(spans[target.column].left, port), Point(end_x, port)]
+                label_box = None
+                if (label := self._sizes.labels[edge.id]).width:
+                    x, bottom = spans[passed[-1].column].center.x, passed[-1].y - _LABEL_CLEARANCE
+                    label_box = Rect(x - label.width / 2, bottom - label.height, *label)
+                routes[edge.id] = Route(make_smooth_path(points), label_box)
+        return routes
+
+
+def _measure_span(column: Sequence[_Vertex], outlines: Mapping[_Vertex, Size]) -> Rect:
+    """Return the extent of `column`, with a level run for the arrowheads of its nodes."""
+    boxes = [_LANE, *(vertex.extent for vertex in column)]
+    half_width = max((outlines[each].width / 2 for each in column if each in outlines), default=0)
+    if half_width and column[0].column:
+        boxes.append(Rect(-half_width - ARROW_RUN, 0, 2 * half_width + 1.5 * ARROW_RUN, 0))
+    return Rect.enclose(boxes)
+
+
+def _assign_ports(heights: Sequence[float], box: Rect) -> list[float]:
+    """Return where the edges from the ascending `heights` meet `box`. A level one stays level."""
+    center, reach = box.center.y, box.height / 2 - _PORT_MARGIN
+    is_level = [abs(height - center) < 2 for height in heights]
+    middle = is_level.index(True) if sum(is_level) == 1 else (len(heights) - 1) / 2
+    step_count = max(middle, len(heights) - 1 - middle, 1)
+    pitch = min(_PORT_PITCH * (1 if any(is_level) else 1.3), reach / step_count)
+    return [center + pitch * (index - middle) for index in range(len(heights))]

@@ -1,59 +1,61 @@
-"""Views turn an object into scenes. `build_figure` selects the one to draw."""
+"""Views turn an object into pictures. `select_figure` chooses the one that reads best."""
 
-from typing import get_args
+from collections.abc import Iterable, Sequence
 
 from ...engine import Value
 from ...network import Network
 from ...nn import Layer, Neuron
 from ...stepping.graph.stepper import Stepper
 from ...stepping.network.trace import BackpropTrace
-from ...utils.formatting import truncate_text
-from ...utils.validation import validate_boolean, validate_choice
-from ..figure import MIN_TEXT_PIXELS, SLIDE_SIZE, TARGET_TEXT_PIXELS, Figure
-from ..geometry import DIRECTIONS, Size
-from ..options import Detail, Options
+from ..figure import MIN_TEXT_PIXELS, SLIDE_SIZE, Figure, Subject, View
+from ..geometry import Size
+from ..options import DrawOptions, get_title, validate_options
 from ..theme import get_theme
-from . import graphs, networks  # each registers its types
-from .dispatch import build_views
-from .model import get_style
+from .graphs import create_graph_views
+lazy from .networks import create_network_views
 
-__all__ = ["Drawable", "build_figure", "get_style", "graphs", "networks"]
-
-type Drawable = Value | Stepper | Network | Neuron | Layer | BackpropTrace
-
-_MAX_TITLE_LENGTH = 300
+type Drawable = Value | Sequence[Value] | Stepper | Network | Neuron | Layer | BackpropTrace
 
 
-def build_figure(
-    drawable: Drawable,
-    options: Options,
+def create_views(
+    drawable: Drawable, options: DrawOptions, is_stepped: bool
+) -> tuple[Subject, Iterable[View]]:
+    """Return the views that `options` allow, from the most detailed to the coarsest.
+
+    With `is_stepped` their frames are those of positions 0, 1, …; otherwise the one frame is None.
+    """
+    validate_options(options)
+    match drawable:
+        case Network() | Neuron() | Layer() | BackpropTrace():
+            return create_network_views(drawable, options, is_stepped)
+        case _:
+            return create_graph_views(drawable, options, is_stepped)
+
+
+def select_figure(
+    subject: Subject,
+    views: Iterable[View],
+    options: DrawOptions,
     *,
-    is_stepped: bool = False,
     has_caption: bool = True,
     slide_size: Size = SLIDE_SIZE,
 ) -> Figure:
-    """Return the most detailed figure of `drawable` that is legible in `slide_size` pixels.
-
-    With `is_stepped` its frames are those of positions 0, 1, …; otherwise its one frame is None.
-    """
-    _validate_options(options)
+    """Return the figure of the first of `views` that is legible in `slide_size` pixels."""
     theme = get_theme(options.get("theme", "light"), options.get("transparent", False))
-    title = options.get("title")
-    if title is not None:
-        title = truncate_text(str(title), _MAX_TITLE_LENGTH)
     figures: list[Figure] = []
-    for view in build_views(drawable, options, is_stepped):
+    for view in views:
         if view.is_fallback and any(each.text_pixels >= MIN_TEXT_PIXELS for each in figures):
             break
         figure = Figure(
+            subject,
             view,
             theme,
-            title=title,
+            title=get_title(options),
             has_legend=options.get("legend", True),
             has_caption=has_caption,
             slide_size=slide_size,
         )
-        if figure.text_pixels >= TARGET_TEXT_PIXELS:
+        if figure.text_pixels >= view.required_pixels:
             return figure
         figures.append(figure)
     best = max(figures, key=lambda figure: min(figure.text_pixels, MIN_TEXT_PIXELS))
@@ -61,15 +63,5 @@ def build_figure(
     return max(variants, key=lambda figure: figure.text_pixels)
 
 
-def _validate_options(options: Options) -> None:
-    for name in options:
-        if name not in Options.__optional_keys__:
-            known_names = ", ".join(sorted(Options.__optional_keys__))
-            raise TypeError(f"there is no option {name}; the options are {known_names}")
-    validate_choice("direction", options.get("direction", "LR"), DIRECTIONS)
-    if options.get("detail") is not None:
-        validate_choice("detail", options["detail"], get_args(Detail.__value__))
-    for name in ("transparent", "legend", "fractions", "blank", "givens_only", "bias"):
-        validate_boolean(name, options.get(name, False))
-    if options.get("compact") is not None:
-        validate_boolean("compact", options["compact"])
+def build_figure(drawable: Drawable, options: DrawOptions, *, is_stepped: bool = False) -> Figure:
+    return select_figure(*create_views(drawable, options, is_stepped), options)

@@ -6,31 +6,31 @@ from dataclasses import dataclass
 from ...symbolic.expressions import Line
 from ...symbolic.style import Style
 from ...symbolic.text import to_text
-from ..figure import Figure
+from ..figure import Figure, Slide
 from ..geometry import Size
 from .frame import Frame
-
-
-@dataclass(frozen=True)
-class Slide:
-    position: int  # the number of steps taken
-    heading: str
-    lines: Sequence[Line]
-    phase: str | None = None
-    result_keys: Sequence[str] = ()  # the quantities that the step computes
 
 
 @dataclass(frozen=True)
 class Deck:
     figure: Figure
     slides: Sequence[Slide]
-    title: str
-    subtitle: str
+    title_line: Line  # also where the figure omits its title
+    subtitle_line: Line
     style: Style
     seconds: float  # the duration of a slide during playback
     pixel_bounds: Size | None
     follows_system_theme: bool
     starts_in_practice_mode: bool
+    overwrite: bool
+
+    @property
+    def title(self) -> str:
+        return to_text(self.title_line, self.style)
+
+    @property
+    def subtitle(self) -> str:
+        return to_text(self.subtitle_line, self.style)
 
     def build_frames(self, default_pixel_bounds: Size | None = None) -> list[Frame]:
         pixel_bounds = self.pixel_bounds or default_pixel_bounds

@@ -1,12 +1,15 @@
 """The input of every image writer: one finished picture."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 from ...utils.validation import validate_integer
+from ..elements import Element
 from ..figure import Figure
 from ..geometry import Size
+from ..theme import Theme
 from .dot import write_dot
 
 _MIN_SIDE_PIXELS, _MAX_SIDE_PIXELS = 100, 8000
@@ -14,13 +17,25 @@ _MIN_SIDE_PIXELS, _MAX_SIDE_PIXELS = 100, 8000
 
 @dataclass(frozen=True)
 class Frame:
-    source: str  # DOT, with every position fixed
+    elements: Sequence[Element]
     size: Size  # in points
+    theme: Theme
     pixel_bounds: Size | None = None  # of a PNG; None leaves the choice to the writer
+    describe: Callable[[], str] = str  # returns the text for a reader who cannot see the picture
+    write_dot: Callable[[], str] = str
 
     @classmethod
     def from_figure(cls, figure: Figure, position: int | None, pixel_bounds: Size | None) -> Self:
-        return cls(write_dot(figure, position), figure.size, pixel_bounds)
+        return cls(
+            figure.get_elements(position),
+            figure.size,
+            figure.theme,
+            pixel_bounds,
+            partial(figure.describe, position),
+            lambda: write_dot(
+                figure.view.get_graph(position), figure.theme, figure.subject.direction
+            ),
+        )
 
 
 def validate_pixel_bounds(size: Sequence[int] | None) -> Size | None:

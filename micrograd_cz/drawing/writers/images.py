@@ -1,43 +1,75 @@
-"""Image writers, registered by format. Each returns the file content of every frame."""
+"""Image writers, registered by format. Each returns the file content of every frame.
+
+The frames of one call have one size and one theme.
+"""
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from html import escape
+from itertools import batched
 from pathlib import Path
 from typing import Literal
 
+from ...symbolic.compiler import compile_template
 from ...utils.files import PathLike, validate_output_path
+from ...utils.progress import Progress
 from ...utils.validation import validate_choice
 from ..figure import SLIDE_SIZE
 from ..geometry import Size
-from ..theme import CSS_FONT_FAMILY, FONT_FAMILY
+from ..text import TEMPLATE
+from .encoding import encode_elements
 from .frame import Frame
-from .render import run_graphviz
 
 type ImageFormat = Literal["png", "svg", "pdf", "dot"]
 type ImageWriter = Callable[[Sequence[Frame]], list[bytes]]
 
-_POINTS_PER_INCH = 72
-_MAX_PNG_SIDE = 32_000  # cairo silently shrinks an image past 32,767 pixels
+_BATCH_SIZE = 30  # frames in one document
+_MAX_PNG_SIDE = 32_000
 _MAX_PNG_PIXELS = 50_000_000
 _MIN_PNG_SCALE, _READABLE_PNG_SCALE, _MAX_PNG_SCALE = 0.5, 0.8, 4  # pixels per point
 _MAX_PDF_SIZE = Size(14_000, 14_000)  # PDF readers stop at 14,400 points, pdflatex at 16,384
-_NOTEBOOK_SCALE = 0.65  # CSS pixels per point; the text is sized for a slide
-_PREVIEW_PIXEL_RATIO, _MAX_PREVIEW_SIDE = 2, 4000
+_NOTEBOOK_SCALE = 0.8  # CSS pixels per point; the text is sized for a slide
+_PREVIEW_PIXEL_RATIO, _MAX_PREVIEW_SIDE = 1.5, 4000
 
 
-def _scale_source(frame: Frame, scale: float, canvas_size: Size | None = None) -> str:
-    """Return the DOT of `frame` at `scale`, centered on `canvas_size` if that is given."""
-    attributes = f'margin=0 dpi="{_POINTS_PER_INCH * scale:.4f}"'
-    if canvas_size is not None:
-        x_padding, y_padding = (
-            max(canvas_side / scale - side, 0) / 2 / _POINTS_PER_INCH
-            for canvas_side, side in zip(canvas_size, frame.size)
-        )
-        attributes += f' pad="{x_padding:.4f},{y_padding:.4f}"'
-    statements, _, _ = frame.source.rpartition("}")
-    return f"{statements}\ngraph [{attributes}]\n}}"
+def _encode_document(
+    frames: Sequence[Frame],
+    page_size: Size,
+    *,
+    has_groups: bool = False,
+    title: str = "",
+    bookmarks: Sequence[str] = (),
+) -> dict[str, object]:
+    """Return the data of picture.typ, with each frame scaled to fit its page, and centered."""
+    size, theme = frames[0].size, frames[0].theme
+    scale = size.compute_scale(page_size)
+    return {
+        "frames": [
+            {"elements": encode_elements(frame.elements, has_groups), "bookmark": bookmark}
+            for frame, bookmark in zip(frames, bookmarks or [""] * len(frames))
+        ],
+        "title": title,
+        "size": size,
+        "page": page_size,
+        "scale": scale,
+        "offset": [(page_side - scale * side) / 2 for page_side, side in zip(page_size, size)],
+        "colors": theme.colors,
+        "italic": theme.italic_colors,
+        "background": None if theme.transparent else "background",
+    }
+
+
+def _render_pages(
+    frames: Sequence[Frame], format: Literal["png", "svg"], scale: float = 1
+) -> list[bytes]:
+    contents: list[bytes] = []
+    with Progress(len(frames), "drawing") as progress:
+        for batch in batched(frames, _BATCH_SIZE, strict=False):
+            data = _encode_document(batch, batch[0].size, has_groups=format == "svg")
+            contents += compile_template(TEMPLATE, data, format, pixels_per_point=scale)
+            progress.advance(len(batch))
+    return contents
 
 
 def _choose_png_scale(frame: Frame) -> float:
@@ -56,40 +88,39 @@ def _choose_png_scale(frame: Frame) -> float:
 
 
 def render_png(frames: Sequence[Frame]) -> list[bytes]:
-    sources = []
-    for frame in frames:
-        scale = _choose_png_scale(frame)
-        # A background that ends inside the last pixel would leave that pixel translucent.
-        canvas_size = Size(*(round(scale * side) + 0.25 for side in frame.size))
-        sources.append(_scale_source(frame, scale, canvas_size))
-    return run_graphviz(sources, "png")
+    return _render_pages(frames, "png", _choose_png_scale(frames[0]))
 
 
 def render_svg(frames: Sequence[Frame]) -> list[bytes]:
-    # Graphviz takes one font name, but the machine that displays the SVG may lack that font.
-    font, font_list = (f'font-family="{name}"'.encode() for name in (FONT_FAMILY, CSS_FONT_FAMILY))
-    svgs = run_graphviz([frame.source for frame in frames], "svg")
-    return [svg.replace(font, font_list) for svg in svgs]
+    """Text becomes outlines, which need no font. A <title> and a <desc> have it in words."""
+    contents = []
+    for frame, svg in zip(frames, _render_pages(frames, "svg")):
+        lines = ("".join(filter(str.isprintable, line)) for line in frame.describe().split("\n"))
+        title, *description = map(escape, lines)
+        tags = f"><title>{title}</title><desc>{'&#10;'.join(description)}</desc>"
+        contents.append(svg.replace(b">", tags.encode(), 1) if title else svg)
+    return contents
 
 
-def render_pdf(frames: Sequence[Frame], page_size: Size | None = None) -> list[bytes]:
-    """Each page has the size of its frame, or else `page_size` in points."""
-    sources = [
-        _scale_source(frame, frame.size.compute_scale(page_size), page_size)
-        if page_size
-        else _scale_source(frame, min(1, frame.size.compute_scale(_MAX_PDF_SIZE)))
-        for frame in frames
-    ]
-    return [_strip_creation_date(pdf) for pdf in run_graphviz(sources, "pdf")]
+def render_pdf(frames: Sequence[Frame]) -> list[bytes]:
+    return [render_pdf_document([frame]) for frame in frames]
 
 
-def _strip_creation_date(pdf: bytes) -> bytes:
-    """Make the output reproducible. Padding with spaces keeps the byte offsets valid."""
-    return re.sub(rb"/CreationDate \([^)]*\)", lambda match: b" " * len(match[0]), pdf)
+def render_pdf_document(
+    frames: Sequence[Frame],
+    page_size: Size | None = None,
+    title: str = "",
+    bookmarks: Sequence[str] = (),
+) -> bytes:
+    """Return a PDF with a page for each frame, of the frame's size or else of `page_size` points."""
+    scale = min(frames[0].size.compute_scale(_MAX_PDF_SIZE), 1)
+    page_size = page_size or Size(*(scale * side for side in frames[0].size))
+    data = _encode_document(frames, page_size, title=title, bookmarks=bookmarks)
+    return compile_template(TEMPLATE, data, "pdf")[0]
 
 
 def encode_dot(frames: Sequence[Frame]) -> list[bytes]:
-    return [frame.source.encode() for frame in frames]
+    return [frame.write_dot().encode() for frame in frames]
 
 
 IMAGE_WRITERS: dict[ImageFormat, ImageWriter] = {

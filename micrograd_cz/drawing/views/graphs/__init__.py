@@ -1,27 +1,27 @@
-"""The views of a Value's graph, by itself or at a step of a `Stepper`."""
+"""The views of a graph of Values, by itself or at a step of a `Stepper`."""
 
 from collections.abc import Iterator
 
-from ....engine import Value
-from ....stepping.graph.stepper import Stepper
 from ...figure import View
-from ...options import Options
-from ..dispatch import build_views, reject_options
-from .circuit import generate_circuits
+from ...options import DrawOptions, reject_options
+from .circuit import CircuitView
 from .full import FullView
 from .labeled import LabeledView, find_labeled_nodes
-from .model import GraphModel
+from .model import GraphModel, Overlay
 from .summary import generate_summaries
 
-# The automatic choice skips a level that has more nodes than this, since none would be legible.
-_MAX_FULL_NODES, _MAX_CIRCUIT_NODES, _MAX_LABELED_NODES = 24, 90, 60
+__all__ = ["Overlay", "create_graph_views"]
+
+# The automatic choice skips a level that has more than this, since none would be legible.
+_MAX_FULL_NODES, _MAX_FULL_DEPTH, _MAX_CIRCUIT_NODES, _MAX_LABELED_NODES = 12, 5, 120, 60
 _MAX_LABELED_GRAPH_SIZE = 2_000
 
 
-@build_views.register
-def build_graph_views(
-    drawable: Value | Stepper, options: Options, is_stepped: bool
-) -> Iterator[View]:
+def create_graph_views(
+    drawable: object, options: DrawOptions, is_stepped: bool, overlay: Overlay | None = None
+) -> tuple[GraphModel, Iterator[View]]:
+    """`drawable` is a Value, a list of them, or a Stepper."""
+    model = GraphModel(drawable, options, is_stepped, overlay or Overlay())
     reject_options(drawable, options, ("compact", "notation", "bias", "givens_only"))
     detail = options.get("detail")
     if detail == "schematic":
@@ -29,17 +29,29 @@ def build_graph_views(
             'detail="schematic" draws a network or a neuron; for a graph of Values, detail must '
             "be one of full, circuit, labeled, summary"
         )
-    model = GraphModel(drawable, options, is_stepped)
-    node_count = len(model.nodes)
-    if detail == "full" or (detail is None and node_count <= _MAX_FULL_NODES):
+    if detail == "summary" and model.groups:
+        raise ValueError('groups does not apply to detail="summary", which merges nodes')
+    return model, _generate_views(model, detail, can_merge=overlay is None and not model.groups)
+
+
+def _generate_views(model: GraphModel, detail: str | None, can_merge: bool) -> Iterator[View]:
+    node_count, is_automatic = len(model.nodes), detail is None
+    if detail == "full":
         yield FullView(model)
-    if detail == "circuit" or (detail is None and node_count <= _MAX_CIRCUIT_NODES):
-        yield from generate_circuits(model)
+    elif is_automatic and node_count <= _MAX_FULL_NODES and model.depth <= _MAX_FULL_DEPTH:
+        yield FullView(model, has_one_row=True)
+    if detail == "circuit" or (
+        is_automatic and (node_count <= _MAX_CIRCUIT_NODES or not can_merge)
+    ):
+        yield (circuit := CircuitView(model))
+        if circuit.shared_links:
+            yield CircuitView(model, repeats_leaves=False)
+    is_automatic &= can_merge
     if detail == "labeled" or (
-        detail is None
+        is_automatic
         and node_count <= _MAX_LABELED_GRAPH_SIZE
         and len(find_labeled_nodes(model)) <= _MAX_LABELED_NODES
     ):
         yield LabeledView(model)
-    if detail in ("summary", None):
+    if detail == "summary" or is_automatic:
         yield from generate_summaries(model)

@@ -1,40 +1,44 @@
 """The nodes of a graph that are drawn, and their numbers at each step."""
 
 import math
-from abc import abstractmethod
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from ....derivatives.foreign import get_expected_gradient, get_original, import_graph
 from ....engine import Value, toposort
 from ....protocols import probe_closures
 from ....stepping.graph.names import NodeNames
 from ....stepping.graph.numbers import GraphNumbers
 from ....stepping.graph.stepper import Stepper
 from ....stepping.graph.steps import EdgeStep
-from ....symbolic.expressions import Expression, make_derivative
+from ....symbolic.expressions import Expression, Line, Number, make_chain, make_derivative
+from ....symbolic.text import to_text
 from ....utils.validation import validate_integer
-from ...geometry import Layout, Size
-from ...layout.layered import compute_layered_layout
-from ...options import Options
-from ...painting import measure_scenes
-from ...scene import (
-    MAX_EDGES,
-    MAX_NODES,
-    NOT_REACHED,
-    EdgeState,
-    Line,
-    NodeField,
-    NodeState,
-    Scene,
-    SceneNode,
-    Span,
-)
-from ..model import Model, ModelView, select_callout_items, to_label
-from ..phrases import format_notice
+from ...options import DrawOptions
+from ...painting import to_equation
+from ...scene import MAX_NODES, EdgeState, NodeField, NodeState
+from ...text import Span, Spans, make_legend_entry
+from ..model import Model, select_callout_items
 
-_MAX_TITLE_LENGTH, _MAX_TITLE_NODES = 80, 40
+_MAX_TITLE_LENGTH, _MAX_TITLE_NODES = 70, 40
 _MAX_FORMULA_SIZE = 24  # in operations
+
+
+class Overlay(NamedTuple):
+    """What a picture adds to a graph, or shows in place of its numbers.
+
+    An edge is a node and the index of one of its inputs.
+    """
+
+    states: Mapping[Value, NodeState] = {}
+    notes: Mapping[Value, Sequence[Line]] = {}  # more lines under a node
+    edge_states: Mapping[tuple[Value, int], EdgeState] = {}
+    edge_labels: Mapping[tuple[Value, int], Line] = {}
+    values: Mapping[Value, float] | None = None
+    gradients: Mapping[Value, float] | None = None  # a missing node has none
+    caption: Sequence[Line] = ()
+    legend: Sequence[Spans] = ()
 
 
 class Highlight(NamedTuple):
@@ -47,26 +51,38 @@ class Highlight(NamedTuple):
 
 
 class GraphModel(Model):
-    """`nodes` is in topological order, and omits literals and nodes beyond `depth`."""
+    """`nodes` is in topological order, and omits literals and nodes beyond the option `depth`."""
 
-    def __init__(self, drawable: Value | Stepper, options: Options, is_stepped: bool) -> None:
+    def __init__(
+        self, drawable: object, options: DrawOptions, is_stepped: bool, overlay: Overlay
+    ) -> None:
         super().__init__(drawable, options, is_stepped)
-        if isinstance(drawable, Stepper):
-            self.stepper: Stepper | None = drawable
-            self.root, self._all_nodes = drawable.root, drawable.nodes
-            self.names, self.numbers = drawable.names, drawable.numbers
+        self.overlay, self.stepper = overlay, drawable if isinstance(drawable, Stepper) else None
+        if self.stepper is not None:
+            self.roots, self._all_nodes = [self.stepper.root], self.stepper.nodes
+            self.names, self.numbers = self.stepper.names, self.stepper.numbers
         else:
-            self.stepper, self.root, self._all_nodes = None, drawable, toposort(drawable)
+            self.roots = _list_roots(drawable)
+            self._all_nodes = list(dict.fromkeys(*toposort(root) for root in self.roots))
             self.names, self.numbers = NodeNames(self._all_nodes), GraphNumbers(self._all_nodes)
-        self.nodes = [node for node in self._all_nodes if not self.names.is_literal(node)]
+        self.root = self._all_nodes[-1]
+        self.nodes = [
+            node
+            for node in self._all_nodes
+            if not self.names.is_literal(node) or node in self.roots
+        ]
         self.truncated: set[Value] = set()
         if (depth := options.get("depth")) is not None:
             self._limit_depth(validate_integer("depth", depth, 0))
         self.ids = {node: f"n{index}" for index, node in enumerate(self.nodes)}
-        self.has_derivatives = self.stepper is not None or self.is_blank or self.root.grad != 0
+        self.groups = self._find_groups(options.get("groups", {}))
+        self.title = self._make_title()
+        self._gradients, self._has_root_gradients = self._read_gradients()
+        self.has_derivatives = self.stepper is not None or bool(self._gradients)
+        self._stale_nodes = self.numbers.find_stale_nodes()
 
     def _limit_depth(self, depth: int) -> None:
-        visible, level = {self.root}, {self.root}
+        visible, level = set(self.roots), set(self.roots)
         while depth and level:
             level = {*node.inputs for node in level} - visible
             visible |= level
@@ -74,20 +90,65 @@ class GraphModel(Model):
         self.nodes = [node for node in self.nodes if node in visible]
         self.truncated = {node for node in level if node.op}
 
+    def _find_groups(self, groups: Mapping[str, Iterable[object]]) -> dict[Value, str]:
+        """Return the name of each node's group."""
+        if not isinstance(groups, Mapping):
+            raise TypeError(f"groups must map names to lists of nodes; got {groups!r:.60}")
+        copies = {id(get_original(node)): node for node in self._all_nodes} if groups else {}
+        names: dict[Value, str] = {}
+        for name, members in groups.items():
+            for member in members if isinstance(members, list | tuple | set) else [members]:
+                node = copies.get(id(member), member)
+                node = self.names.find_node(node, f"a member of groups[{name!r}]")  # type: ignore[arg-type]
+                if names.setdefault(node, str(name)) != str(name):
+                    raise ValueError(
+                        f"a node can be in only one of groups; {self.names.get_text(node)} is in "
+                        f"{names[node]!r} and {name!r}"
+                    )
+        return names
+
+    def _make_title(self) -> Line:
+        interior_nodes = [node for node in self.nodes if node.op]
+        is_whole = len(self.roots) == 1 and not self.truncated
+        if not is_whole or len(interior_nodes) < 2 or len(self.nodes) > _MAX_TITLE_NODES:
+            return ()
+        formula = self.expand_formula(interior_nodes)
+        title = () if formula is None else [self.define_node(self.root, formula)]
+        return title if len(to_text(title, self.style)) <= _MAX_TITLE_LENGTH else ()
+
+    def _read_gradients(self) -> tuple[Mapping[Value, float], bool]:
+        """Return the gradients to show, and whether they are ∂root/∂node.
+
+        A `.grad` may instead be the sum of several passes, or the gradient of another root.
+        """
+        if self.stepper is not None or self.overlay.gradients is not None:
+            return self.overlay.gradients or {}, True
+        if not self.is_blank and not any(root.grad for root in self.roots):
+            return {}, True
+        gradients = {node: node.grad for node in self.nodes}
+        if self.is_blank or len(self.roots) > 1 or not all(map(self.has_partials, self._all_nodes)):
+            return gradients, self.is_blank and len(self.roots) == 1
+        exact = self.numbers.compute_gradients()  # it marks rounding noise
+        is_current = all(is_close(gradients[node], exact[node]) for node in self.nodes)
+        return exact if is_current else gradients, is_current
+
+    @property
+    def depth(self) -> int:
+        """The number of edges on the longest path."""
+        depths: dict[Value, int] = {}
+        for node in self.nodes:
+            depths[node] = max((depths[input] + 1 for _, input in self.get_inputs(node)), default=0)
+        return max(depths.values())
+
+    @property
+    def is_forward_mode(self) -> bool:
+        return self.stepper is not None and self.stepper.wrt is not None
+
     def get_inputs(self, node: Value) -> list[tuple[int, Value]]:
         """Return the index and the node of each input that is drawn."""
         if node in self.truncated:
             return []
         return [(slot, input) for slot, input in enumerate(node.inputs) if input in self.ids]
-
-    @cached_property
-    def title(self) -> str:
-        if self.truncated or not 2 < len(self.nodes) <= _MAX_TITLE_NODES:
-            return ""
-        interior_nodes = [node for node in self.nodes if node.op]
-        formula = self.expand_formula(interior_nodes) if len(interior_nodes) > 1 else None
-        text = "" if formula is None else self.to_text([self.names[self.root], " = ", formula])
-        return text if len(text) <= _MAX_TITLE_LENGTH else ""
 
     def expand_formula(self, nodes: Sequence[Value]) -> Expression | None:
         """Return the last of `nodes` with the others substituted, or None if that is too long."""
@@ -102,84 +163,89 @@ class GraphModel(Model):
             )
         return formulas[nodes[-1]]
 
-    def get_legend(self) -> list[Span]:
-        entries = [Span(f"■ {self.translate('value')}", "value")]
+    def define_node(self, node: Value, formula: Expression) -> Expression:
+        """Return name = `formula`, or only the name if it is a formula of its own, like "x1*w1"."""
+        label = str(node.label).replace(" ", "")
+        operands = [str(input.label).replace(" ", "") for _, input in self.get_inputs(node)]
+        is_formula = any(mark in label for mark in "+-−*·/^(") and all(operands)
+        is_formula &= all(operand in label for operand in operands)
+        return self.names[node] if is_formula else make_chain(self.names[node], formula)
+
+    def get_definition(self, node: Value) -> Line | Expression:
+        if node in self.truncated:
+            return [self.names[node], " = …"]
+        if node.op is None:
+            return self.names.get_operand(node)
+        return self.define_node(node, self.names.get_formula(node))
+
+    def get_caption(self, position: int | None) -> Sequence[Line]:
+        return self.overlay.caption or super().get_caption(position)
+
+    def get_legend(self) -> list[Spans]:
+        gradient: Line | None = None
         if self.stepper is not None and self.stepper.wrt is not None:
-            name = self.names.get_text(self.stepper.wrt)
-            entries.append(Span(f"■ {self.translate('tangent', name)}", "gradient"))
+            gradient = self.fill_phrase("tangent", self.names[self.stepper.wrt])
         elif self.has_derivatives and self._has_root_gradients:
-            name = self.names.get_text(self.root)
-            entries.append(Span(f"■ {self.translate('gradient', name)}", "gradient"))
+            gradient = self.fill_phrase("gradient", self.names[self.root])
         elif self.has_derivatives:
-            entries.append(Span("■ grad", "gradient"))
-        if self.is_stepped:
-            entries.append(Span(f"{NOT_REACHED} {self.translate('not reached')}", "muted"))
+            gradient = [self.translate("stored gradient")]
+        entries = [*self.make_legend(gradient), *self.overlay.legend]
+        if self._stale_nodes:
+            entries.append(make_legend_entry("frame", self.style.translate("steps.stale"), "alert"))
         return entries
 
     def get_notice(self, key: str = "", detail: str = "full") -> str:
         option = f'detail="{detail}"' if len(self.nodes) <= MAX_NODES else "draw(node, depth=1)"
-        notices = [format_notice(self.style, key, option)] if key else []
+        notices = [self.format_notice(key, option)] if key else []
         if self.truncated:
-            notices.append(format_notice(self.style, "hidden depth", "depth=None"))
+            notices.append(self.format_notice("hidden depth", "depth=None"))
         return ". ".join(notices)
 
-    @cached_property
-    def _root_gradients(self) -> Mapping[Value, float] | None:
-        """∂root/∂node, if `.grad` is that, and not a sum of passes or another root's gradient."""
-        if not all(map(self.has_partials, self._all_nodes)):
-            return None
-        gradients = self.numbers.compute_gradients()
-        is_current = all(
-            math.isclose(node.grad, gradients[node], rel_tol=1e-9, abs_tol=1e-14)
-            for node in self.nodes
-        )
-        return gradients if is_current else None
-
-    @property
-    def _has_root_gradients(self) -> bool:
-        return self.stepper is not None or self.is_blank or self._root_gradients is not None
-
-    def _resolve_position(self, position: int | None) -> int:
-        return len(self.stepper or ()) if position is None else position
+    def is_taken(self, step: int | None, position: int | None) -> bool:
+        return position is None or position >= (step or 0)
 
     def get_value(self, node: Value, position: int | None) -> float | None:
         """Return the value of `node`, or None if the forward pass has not reached it."""
-        if self.stepper is None or self.stepper.has_value(node, self._resolve_position(position)):
-            return self.numbers.get_value(node)
-        return None
+        if self.stepper is not None and position is not None:
+            return self.numbers.get_value(node) if self.stepper.has_value(node, position) else None
+        return (self.overlay.values or {}).get(node, self.numbers.get_value(node))
 
     def get_derivative(self, node: Value, position: int | None) -> float | None:
         """Return the gradient or the tangent of `node` so far, or None if it has none yet."""
+        if self.stepper is None:
+            return self._gradients.get(node)
         if node is self.root and self.get_value(node, position) is None:
             return None
-        if self.stepper is not None:
-            return self.stepper.grad(node, self._resolve_position(position))
-        if self.is_blank or self._root_gradients is None:
-            return node.grad
-        return self._root_gradients[node]
+        return self.stepper.grad(node, self.step_count if position is None else position)
 
-    def get_derivative_name(self, node: Value) -> str:
+    def get_derivative_name(self, node: Value, *, is_stacked: bool = False) -> Spans:
+        symbol: Line | Expression = ["grad"]
         if self.stepper is not None:
-            return self.to_text(self.stepper.get_derivative_symbol(node))
-        return self.format_partial(self.root, node) if self._has_root_gradients else "grad"
+            symbol = self.stepper.get_derivative_symbol(node)
+        elif self._has_root_gradients:
+            symbol = make_derivative(self.names[self.root], self.names[node])
+        return self.typeset(symbol, "gradient", is_stacked=is_stacked)
 
-    def format_partial(self, node: Value, input: Value) -> str:
-        return self.to_text(make_derivative(self.names[node], self.names[input]))
-
-    def get_fields(self, node: Value, position: int | None) -> list[NodeField]:
-        """Return the unnamed fields of the value and, if there is one, the derivative."""
-        value_step = derivative_step = None
-        derivative = self.get_derivative(node, position) if self.has_derivatives else None
-        if self.stepper is not None:
-            value_step = self.get_step_number(self.stepper.get_value_key(node))
-            if derivative is not None:
-                key = self.stepper.get_derivative_key(node, self._resolve_position(position))
-                derivative_step = self.get_step_number(key)
+    def make_value_span(self, node: Value, position: int | None) -> Span:
+        step = self.stepper and self.get_step_number(self.stepper.get_value_key(node))
         value = self.get_value(node, position)
-        fields = [self.make_field("", value, "value", value_step, is_given=node.op is None)]
-        if self.has_derivatives:
-            fields.append(self.make_field("", derivative, "gradient", derivative_step))
-        return fields
+        return self.make_number(value, "value", step or None, is_given=node.op is None)
+
+    def make_derivative_spans(self, node: Value, position: int | None) -> list[Span]:
+        """Return the derivative of `node`, or nothing if the picture has none for it."""
+        derivative, step = self.get_derivative(node, position), None
+        if self.stepper is None and derivative is None:
+            return []
+        if self.stepper is not None and derivative is not None:
+            position = self.step_count if position is None else position
+            step = self.get_step_number(self.stepper.get_derivative_key(node, position))
+        return [self.make_number(derivative, "gradient", step)]
+
+    def make_notes(self, node: Value) -> list[NodeField]:
+        notes = [self.typeset(line) for line in self.overlay.notes.get(node, ())]
+        if self.stepper is None and (expected := get_expected_gradient(node)) is not None:
+            notes.append(self.typeset(self.fill_phrase("should be", Number(expected)), "alert"))
+        return [NodeField((), note) for note in notes]
 
     def has_partials(self, node: Value) -> bool:
         """Return False for a closure that no pass has reached, or that has no derivative."""
@@ -187,21 +253,34 @@ class GraphModel(Model):
             probe_closures([node])
         return not node.op or node.op.is_builtin or not any(map(math.isnan, node.locals))
 
-    def get_local_field(self, node: Value, slot: int, position: int | None) -> NodeField | None:
-        """Return ∂node/∂inputs[slot], unless its node is not computed or is an unrun closure."""
-        if not self.has_partials(node) or self.get_value(node, position) is None:
+    def get_local(self, node: Value, slot: int) -> float:
+        """Return ∂node/∂inputs[slot], or nan if it is unknown."""
+        return self.numbers.get_local(node, slot) if self.has_partials(node) else math.nan
+
+    def get_edge_step(self, node: Value, slot: int) -> int | None:
+        if self.stepper is None or node.inputs[slot].is_constant:
             return None
-        name, step = self.format_partial(node, node.inputs[slot]), None
-        if self.stepper is not None:
-            step = self.get_step_number(self.stepper.get_local_key(node, slot))
-        return self.make_field(name, self.numbers.get_local(node, slot), "foreground", step)
+        return self.get_step_number(self.stepper.get_local_key(node, slot))
+
+    def format_partial(
+        self,
+        node: Value,
+        input: Value,
+        number: float,
+        step: int | None,
+        *,
+        is_stacked: bool = False,
+    ) -> Spans:
+        """Return "∂node/∂input = number"."""
+        symbol = make_derivative(self.names[node], self.names[input])
+        name = self.typeset(symbol, is_stacked=is_stacked)
+        return to_equation(NodeField(name, [self.make_number(number, "foreground", step)]))
 
     def get_highlight(self, position: int | None) -> Highlight:
         if self.stepper is None or position is None:
             return Highlight()
         if position == 0:
-            seed = self.root if self.stepper.wrt is None else self.stepper.wrt
-            return Highlight({} if self.stepper.include_forward_pass else {seed: "active"})
+            return Highlight({} if self.stepper.value_steps else {self.stepper.seed: "active"})
         step = self.stepper[position - 1]
         if isinstance(step, EdgeStep):
             state: EdgeState = "backward" if step.target is step.input else "forward"
@@ -211,69 +290,49 @@ class GraphModel(Model):
         edges = [(step.node, slot) for slot in range(len(step.node.inputs))]
         return Highlight({**states, step.node: "active"}, edges, "forward")
 
-    def list_hidden_numbers(self, position: int | None, visible: Container[Value]) -> list[Line]:
+    def list_hidden_numbers(self, position: int | None, visible: Container[Value]) -> list[Spans]:
         """Return the step's local derivative, and its numbers whose nodes are not `visible`."""
-        highlight, fields = self.get_highlight(position), []
+        highlight, lines = self.get_highlight(position), []
         for node in highlight.states:
             if node in visible or self.names.is_literal(node):
                 continue
-            value, derivative = self.get_fields(node, position)
+            name, numbers = self.typeset(self.names[node]), [self.make_value_span(node, position)]
             if highlight.has_local:
-                fields.append(derivative._replace(name=self.get_derivative_name(node)))
-            else:
-                fields.append(value._replace(name=self.names.get_text(node)))
-        if highlight.has_local and (local := self.get_local_field(*highlight.edges[0], position)):
-            fields.insert(len(fields) // 2, local)
-        return [to_label(field) for field in select_callout_items(fields)]
+                name = self.get_derivative_name(node)
+                numbers = self.make_derivative_spans(node, position)
+            lines.append(to_equation(NodeField(name, numbers)))
+        if highlight.has_local:
+            [(node, slot)] = highlight.edges
+            local = self.format_partial(
+                node, node.inputs[slot], self.get_local(node, slot), position
+            )
+            lines.insert(len(lines) // 2, local)
+        return select_callout_items(lines)
 
     def get_state(self, node: Value, highlight: Highlight) -> NodeState:
-        return highlight.states.get(node, "truncated" if node in self.truncated else "plain")
+        if state := highlight.states.get(node) or self.overlay.states.get(node):
+            return state
+        if node in self._stale_nodes or get_expected_gradient(node) is not None:
+            return "marked"
+        return "truncated" if node in self.truncated else "plain"
 
-    def iterate_changes(self) -> Iterator[tuple[Value, int]]:
-        """Yield each node that is drawn with each position at which its derivative changes."""
-        if self.stepper is not None and self.is_stepped:
-            for step in self.stepper[:]:
-                if isinstance(step, EdgeStep) and step.target in self.ids:
-                    yield step.target, step.number
+    @cached_property
+    def changes(self) -> list[tuple[Value, int]]:
+        """Each node with each position at which its derivative changes."""
+        steps = self.stepper if self.stepper is not None and self.is_stepped else ()
+        return [(step.target, step.number) for step in steps if isinstance(step, EdgeStep)]
 
 
-def validate_scene_size(node_count: int, edge_count: int, detail: str) -> None:
-    if node_count > MAX_NODES or edge_count > MAX_EDGES:
-        raise ValueError(
-            f'a picture holds at most {MAX_NODES:,} nodes and {MAX_EDGES:,} edges, and detail="'
-            f'{detail}" needs {node_count:,} and {edge_count:,}; pass detail="summary", or '
-            "depth=3 for only the last levels"
+def is_close(a: float, b: float) -> bool:
+    return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-14)
+
+
+def _list_roots(drawable: object) -> list[Value]:
+    items = drawable if isinstance(drawable, list | tuple) else [drawable]
+    roots = [*map(import_graph, items)]
+    if not roots or not all(isinstance(root, Value) for root in roots):
+        raise TypeError(
+            "thing must be a Value, a list of Values, a Stepper, a network or a backprop(); "
+            f"got {drawable!r:.60}"
         )
-
-
-class NodeView(ModelView[GraphModel]):
-    """A view in which each scene node is one Value."""
-
-    max_wrapped_lines = math.inf
-
-    def __init__(self, model: GraphModel) -> None:
-        super().__init__(model)
-        self.title = model.title
-
-    @abstractmethod
-    def make_node(self, node: Value, position: int | None) -> SceneNode:
-        """Return `node` at `position`, in the plain state."""
-
-    def make_nodes(self, nodes: Sequence[Value], position: int | None) -> list[SceneNode]:
-        highlight = self.model.get_highlight(position)
-        return [
-            self.make_node(node, position)._replace(state=self.model.get_state(node, highlight))
-            for node in nodes
-        ]
-
-    def iterate_intermediate_scenes(self) -> Iterator[Scene]:
-        """Yield the parts whose text at some step differs from the final text."""
-        for node, position in self.model.iterate_changes():
-            yield Scene([self.make_node(node, position)], [])
-
-    def compute_layout(self, bounds: Size) -> Layout:
-        scene = self.get_scene(None)
-        sizes = measure_scenes([scene, *self.iterate_intermediate_scenes()])
-        return compute_layered_layout(
-            scene, sizes, bounds, self.model.direction, None, self.max_wrapped_lines
-        )
+    return roots

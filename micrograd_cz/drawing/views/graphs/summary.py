@@ -5,19 +5,25 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ....engine import Value
+from ....symbolic.expressions import Line
+from ....symbolic.labels import parse_label
 from ....utils.formatting import SUBSCRIPTS, truncate_text
 from ...geometry import Layout, Size
 from ...layout.layered import compute_layered_layout
 from ...painting import measure_scenes
-from ...scene import Callout, NodeField, NodeState, Scene, SceneEdge, SceneNode, Span
-from ..model import ModelView
-from .model import GraphModel
+from ...scene import Callout, NodeField, NodeState, Scene, SceneEdge, SceneNode
+from ...text import Span, Spans
+from ..scene_view import SceneView
+from .export import build_export_scene
+from .model import GraphModel, Highlight
+from .symbols import get_symbol
 
 _MAX_GROUPS = 40  # more are never legible
 _BAND_COUNTS = (7, 4, 2, 1)
 _MAX_LEAF_KINDS = 3  # in one rank
 _MAX_LISTED_OPERATIONS, _MAX_NAME_LENGTH = 3, 24
-_INDEX_CHARACTERS = SUBSCRIPTS + "0123456789,_[]() "
+_STATES: tuple[NodeState, ...] = ("active", "involved", "marked", "truncated")  # by priority
+_INDEX_CHARACTERS = SUBSCRIPTS + "0123456789,_[](){} "
 
 
 class _GroupKey(NamedTuple):
@@ -26,7 +32,7 @@ class _GroupKey(NamedTuple):
     kind: str  # an operation's name, a leaf's label without its indices, or "" for several
 
 
-def generate_summaries(model: GraphModel) -> Iterator[SummaryView]:
+def generate_summaries(model: GraphModel) -> Iterator[GraphSummaryView]:
     """Yield the summary by rank, then coarser ones that merge bands of adjacent ranks."""
     keys = _classify_nodes(model)
     max_rank = max((key.rank for key in keys.values() if not key.is_leaf), default=0)
@@ -34,14 +40,12 @@ def generate_summaries(model: GraphModel) -> Iterator[SummaryView]:
     for band_count in (None, *(count for count in _BAND_COUNTS if count < max_rank or count == 1)):
         merged = _merge_keys(distinct_keys, max_rank, band_count)
         if len(set(merged.values())) <= _MAX_GROUPS:
-            view = SummaryView(model, {node: merged[key] for node, key in keys.items()})
-            view.is_fallback = band_count is not None
-            yield view
+            yield GraphSummaryView(model, {node: merged[key] for node, key in keys.items()})
 
 
 def _classify_nodes(model: GraphModel) -> dict[Value, _GroupKey]:
     """Return each node's key. A chain of additions has one rank, as if it were one sum."""
-    ranks, keys = {model.root: 0}, {}
+    ranks, keys = dict.fromkeys(model.roots, 0), {}
     is_root_chained = any(map(_is_sum, model.root.inputs))
     for node in reversed(model.nodes):
         rank = ranks[node]
@@ -85,11 +89,12 @@ def _merge_keys(
     }
 
 
-class SummaryView(ModelView[GraphModel]):
+class GraphSummaryView(SceneView):
     detail = "summary"
+    is_fallback = True
 
     def __init__(self, model: GraphModel, keys: Mapping[Value, _GroupKey]) -> None:
-        super().__init__(model)
+        self.model = model
         members: dict[_GroupKey, list[Value]] = defaultdict(list)
         for node in model.nodes:
             members[keys[node]].append(node)
@@ -103,86 +108,73 @@ class SummaryView(ModelView[GraphModel]):
             sources = {self._indices.get(input, target) for input in inputs} - {target}
             self._edges += [(source, target) for source in sorted(sources)]
 
-        self.title, self.callout_space = model.title, model.callout_space
-        is_merged = len(self._groups) < len(model.nodes)
-        if is_merged:
+        self.callout_space, self.legend = model.callout_space, model.get_legend()
+        self.notice = model.get_notice("hidden locals")
+        if len(self._groups) < len(model.nodes):
             self.notice = model.get_notice("hidden nodes", "circuit")
-        else:
-            self.notice = model.get_notice("hidden locals")
-        self.legend = model.get_legend()
-        if is_merged:
-            self.legend.append(Span(model.translate("range"), "muted"))
+            self.legend.append([Span(model.translate("merged"), "muted")])
 
-    def _format_header(self, key: _GroupKey, group: Sequence[Value]) -> str:
+    def _format_header(self, key: _GroupKey, group: Sequence[Value]) -> list[Spans]:
+        """Return the symbols of the operations, with the name of one node or the count of more."""
         model = self.model
+        ops = {node.op.name: node.op for node in group if node.op}
         counts = Counter(node.op.name for node in group if node.op)
-        names = [truncate_text(name, _MAX_NAME_LENGTH) for name, _ in counts.most_common()]
+        symbols = [
+            get_symbol(ops[name], model.translate("cross-entropy"))
+            for name, _ in counts.most_common(_MAX_LISTED_OPERATIONS)
+        ]
+        symbols += [["…"]] * (len(counts) > len(symbols))
+        operations: Line = [*(", ", *symbol) for symbol in symbols][1:]
         if len(group) == 1:
-            return ": ".join([model.names.get_text(group[0]), *names])
-        count = f"{len(group):,}".replace(",", "\u00a0")
+            name = model.names.get_operand(group[0])
+            return [model.typeset([name, ": ", *operations] if operations else name)]
         if key.is_leaf:
-            kind = truncate_text(key.kind, _MAX_NAME_LENGTH) or model.translate("leaves")
-            return f"{count} × {kind}"
-        if len(names) == 1:
-            return f"{count} × {names[0]}"
-        listed = [*names[:_MAX_LISTED_OPERATIONS], "…"][: len(names)]
-        return f"{count} × {model.translate('operations')}\n{', '.join(listed)}"
+            kind = truncate_text(key.kind, _MAX_NAME_LENGTH)
+            operations = [parse_label(kind) if kind else model.translate("leaves")]
+        count = f"{len(group):,}".replace(",", "\u00a0")
+        return [(*model.typeset(operations), Span(f" ({count})", "muted"))]
 
-    def _make_fields(self, group: Sequence[Value], position: int | None) -> list[NodeField]:
-        model = self.model
+    def _make_node(self, index: int, position: int | None, highlight: Highlight) -> SceneNode:
+        model, group = self.model, self._groups[index]
+        states = {model.get_state(node, highlight) for node in group}
+        state = next((each for each in _STATES if each in states), "plain")
+        # A range takes the step of the number that has just entered it.
+        active = [node for node in group if highlight.states.get(node) == "active"]
+        example = (active or group)[0]
+        spans = [model.make_value_span(example, position)]
+        spans += model.make_derivative_spans(example, position)
+        fields = [NodeField((), [span]) for span in spans]
         if len(group) == 1:
-            return model.get_fields(group[0], position)
-        values = [x for node in group if (x := model.get_value(node, position)) is not None]
-        fields = [model.make_range_field("", values, "value", is_given=group[0].op is None)]
-        if model.has_derivatives:
-            numbers = (model.get_derivative(node, position) for node in group)
-            fields.append(
-                model.make_range_field("", [x for x in numbers if x is not None], "gradient")
-            )
-        for node, state in model.get_highlight(position).states.items():
-            if state == "active" and node in group:  # the ranges contain the step's result
-                sources = (field.source_step for field in model.get_fields(node, position))
-                fields = [field._replace(source_step=step) for field, step in zip(fields, sources)]
-        return fields
+            return SceneNode(f"g{index}", self._headers[index], fields, "box", state)
+        kinds = ("value", model.get_value), ("gradient", model.get_derivative)
+        for row, (span, (color, get_number)) in enumerate(zip(spans, kinds)):
+            numbers = [x for node in group if (x := get_number(node, position)) is not None]
+            step, is_given = span.source_step if active else None, not row and example.op is None
+            fields[row] = NodeField((), model.make_range(numbers, color, step, is_given=is_given))
+        return SceneNode(f"g{index}", self._headers[index], fields, "stack", state)
 
     def get_scene(self, position: int | None) -> Scene:
         highlight, indices = self.model.get_highlight(position), self._indices
-        states: dict[int | None, NodeState] = {
-            indices.get(node): state for node, state in highlight.states.items()
-        }
-        used = {
-            (indices.get(node.inputs[slot]), indices.get(node)) for node, slot in highlight.edges
-        }
-        nodes = [
-            SceneNode(
-                f"g{index}",
-                header,
-                self._make_fields(group, position),
-                "stack" if len(group) > 1 else "box" if group[0].op else "card",
-                states.get(index, self.model.get_state(group[0], highlight)),
-            )
-            for index, (header, group) in enumerate(zip(self._headers, self._groups))
-        ]
+        nodes = [self._make_node(index, position, highlight) for index in range(len(self._groups))]
+        used = {(indices.get(n.inputs[slot]), indices.get(n)) for n, slot in highlight.edges}
+        edges = [SceneEdge(f"g{j}_g{i}", f"g{i}", f"g{j}") for i, j in self._edges]
         edges = [
-            SceneEdge(
-                f"g{j}_g{i}",
-                f"g{i}",
-                f"g{j}",
-                (),
-                highlight.edge_state if (i, j) in used else "plain",
-            )
-            for i, j in self._edges
+            edge._replace(state=highlight.edge_state) if pair in used else edge
+            for pair, edge in zip(self._edges, edges)
         ]
         unmerged = {group[0] for group in self._groups if len(group) == 1}
         lines = self.model.list_hidden_numbers(position, unmerged)
         anchors = [f"g{indices[node]}" for node, _ in highlight.edges[:1] if node in indices]
         return Scene(nodes, edges, [Callout(anchor, lines) for anchor in anchors if lines])
 
+    def get_graph(self, position: int | None) -> Scene:
+        return build_export_scene(self.model, position)
+
     def compute_layout(self, bounds: Size) -> Layout:
         scene = self.get_scene(None)
         scenes = [scene]
         if self.model.is_stepped:
-            for shapes, number_count in (("box", "card"), 1), (("stack",), 2):
-                nodes = [node for node in scene.nodes if node.shape in shapes]
+            for shape, number_count in ("box", 1), ("stack", 2):
+                nodes = [node for node in scene.nodes if node.shape == shape]
                 scenes.append(self.model.widen_fields(nodes, number_count))
         return compute_layered_layout(scene, measure_scenes(scenes), bounds, self.model.direction)

@@ -6,27 +6,29 @@ from ....network import Network
 from ....nn import Layer, Neuron
 from ....stepping.network.trace import BackpropTrace
 from ...figure import View
-from ...options import Options
-from ..dispatch import build_views, reject_options
+from ...options import DrawOptions, reject_options
 from .circuit import generate_circuits
 from .model import NetworkModel
 from .schematic import NetworkSchematicView, NeuronSchematicView
-from .summary import SummaryView
+from .summary import NetworkSummaryView
 from .weighted import WeightedView, WeightTableView
 
 # The automatic choice skips a level that has more than this, since none would be legible.
 _MAX_LABELED_WEIGHTS, _MAX_CIRCUIT_LAYERS = 48, 14
 
 
-@build_views.register
-def build_network_views(
-    drawable: Network | Neuron | Layer | BackpropTrace, options: Options, is_stepped: bool
-) -> Iterator[View]:
-    reject_options(drawable, options, ("depth",))
+def create_network_views(
+    drawable: Network | Neuron | Layer | BackpropTrace, options: DrawOptions, is_stepped: bool
+) -> tuple[NetworkModel, Iterator[View]]:
+    reject_options(drawable, options, ("depth", "groups"))
     if isinstance(drawable, BackpropTrace):
         reject_options(drawable, options, ("notation", "bias"), "; pass it to backprop")
     model = NetworkModel(drawable, options, is_stepped)
-    for detail in _select_details(model, options):
+    return model, _generate_views(model, _select_details(model, options))
+
+
+def _generate_views(model: NetworkModel, details: list[str]) -> Iterator[View]:
+    for detail in details:
         match detail:
             case "full" | "labeled":
                 yield WeightedView(model, detail)
@@ -35,14 +37,14 @@ def build_network_views(
             case "circuit":
                 yield from generate_circuits(model)
             case "summary":
-                yield SummaryView(model)
+                yield NetworkSummaryView(model)
             case "schematic" if len(model.graph.order) == 1:
                 yield NeuronSchematicView(model)
             case _:
                 yield NetworkSchematicView(model)
 
 
-def _select_details(model: NetworkModel, options: Options) -> list[str]:
+def _select_details(model: NetworkModel, options: DrawOptions) -> list[str]:
     detail, compact = options.get("detail"), options.get("compact")
     if detail is not None and compact is not None:
         raise ValueError(f"pass detail or compact, not both; got {detail=} and {compact=}")

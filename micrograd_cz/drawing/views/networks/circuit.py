@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from ...geometry import Layout, Size
 from ...layout.columns import MIN_COLUMN_GAP, compute_column_layout
-from ...scene import MAX_EDGES, MAX_NODES, Scene, SceneEdge, SceneNode, Span
-from ..phrases import format_notice
+from ...scene import MAX_EDGES, MAX_NODES, Scene, SceneEdge, SceneNode
+from ...text import Span, Spans, make_legend_entry
 from .model import NetworkModel
 from .neurons import NeuronView
 from .state import StepState, get_edge_id
@@ -37,21 +37,21 @@ def validate_layer_count(model: NetworkModel, detail: str) -> None:
         )
 
 
-def generate_circuits(model: NetworkModel) -> Iterator[CircuitView]:
+def generate_circuits(model: NetworkModel) -> Iterator[NetworkCircuitView]:
     """Yield circuits that need less and less space. A small network keeps all of its neurons."""
     if not model.has_results:
-        yield CircuitView(model)
+        yield NetworkCircuitView(model)
     elif model.graph.neuron_count <= _MAX_COMPLETE_NEURONS:
-        yield CircuitView(model)
-        yield CircuitView(model, has_field_names=False)
+        yield NetworkCircuitView(model)
+        yield NetworkCircuitView(model, has_field_names=False)
     else:
         if max(map(len, model.graph.layers)) <= _MAX_LAYER_SIZE:
-            yield CircuitView(model, min_gap=_CALLOUT_GAP)
-        yield CircuitView(model, max_layer_size=_ELIDED_LAYER_SIZE, min_gap=_CALLOUT_GAP)
-        yield CircuitView(model, max_layer_size=_ELIDED_LAYER_SIZE, has_field_names=False)
+            yield NetworkCircuitView(model, min_gap=_CALLOUT_GAP)
+        yield NetworkCircuitView(model, max_layer_size=_ELIDED_LAYER_SIZE, min_gap=_CALLOUT_GAP)
+        yield NetworkCircuitView(model, max_layer_size=_ELIDED_LAYER_SIZE, has_field_names=False)
 
 
-class CircuitView(NeuronView):
+class NetworkCircuitView(NeuronView):
     detail = "circuit"
 
     def __init__(
@@ -70,22 +70,25 @@ class CircuitView(NeuronView):
         self._has_headings = self._is_elided or model.trace is None
         self.legend = [
             *self.get_legend(),
-            Span(f"━ {model.translate('positive')}", "positive"),
-            Span(f"┅ {model.translate('negative')}", "negative"),
+            make_legend_entry("line", model.translate("positive"), "positive"),
+            make_legend_entry("dashed line", model.translate("negative"), "negative"),
         ]
         if not has_field_names:
-            self.legend.append(Span(model.translate("field order", self._list_field_names())))
+            self.legend.append(
+                [Span(model.translate("field order", "")), *self._list_field_names()]
+            )
         hidden = "hidden elided" if self._is_elided else "hidden weights"
         option = 'detail="full"' if model.can_show_every_weight else "net.weights()"
-        self.notice = format_notice(model.style, hidden, option)
+        self.notice = model.format_notice(hidden, option)
 
-    def _list_field_names(self) -> str:
+    def _list_field_names(self) -> Spans:
         state, graph = self.final_states[0], self.model.graph
         examples = dict.fromkeys([graph.order[0], graph.order[-1]])
-        return ";  ".join(
-            ", ".join(state.get_field(key).name for key in state.get_neuron_keys(j))
-            for j in examples
-        )
+        spans: list[Span] = []
+        for j in examples:
+            for index, key in enumerate(state.get_neuron_keys(j)):
+                spans += [Span(", " if index else ";  "), *state.get_field(key).name]
+        return spans[1:]
 
     def _select_layers(self, state: StepState) -> list[list[int | None]]:
         graph = self.model.graph
@@ -95,14 +98,14 @@ class CircuitView(NeuronView):
 
     def _make_neuron(self, state: StepState, id: str, j: int | None) -> SceneNode:
         if j is None:
-            return SceneNode(id, "⋮", shape="text")
-        name = self.model.to_text(self.model.symbols.get_output(j))
+            return SceneNode(id, [[Span("⋮")]], shape="text")
+        name = [self.model.typeset(self.model.symbols.get_output(j))]
         if not self.model.has_results:
             return SceneNode(id, name, shape="circle")
         fields = [state.get_field(key) for key in state.get_neuron_keys(j)]
         if self._has_field_names:
-            return SceneNode(id, "", fields, "box", state.get_node_state(j))
-        fields = [field._replace(name="") for field in fields]
+            return SceneNode(id, (), fields, "box", state.get_node_state(j))
+        fields = [field._replace(name=()) for field in fields]
         return SceneNode(id, name, fields, "box", state.get_node_state(j))
 
     def make_columns(self, state: StepState) -> list[list[SceneNode]]:
@@ -116,7 +119,7 @@ class CircuitView(NeuronView):
     def _make_headings(self) -> list[SceneNode]:
         layers = self.model.graph.layers if self._has_headings else ()
         return [
-            SceneNode(f"heading{depth}", self.model.describe_neurons(layer), shape="text")
+            SceneNode(f"heading{depth}", [[Span(self.model.describe_neurons(layer))]], shape="text")
             for depth, layer in enumerate(layers)
         ]
 
@@ -130,11 +133,13 @@ class CircuitView(NeuronView):
         predecessors = self.model.graph.get_predecessors
         weights = {(j, i): state.get_weight(j, i) for j in ids for i in ids if i in predecessors(j)}
         largest = max(map(abs, weights.values()), default=0) or 1
-        thinnest, thickest = _STEPPED_EDGE_WIDTHS if self.model.is_stepped else _STATIC_EDGE_WIDTHS
+        min_width, max_width = (
+            _STEPPED_EDGE_WIDTHS if self.model.is_stepped else _STATIC_EDGE_WIDTHS
+        )
         edges = []
         for (j, i), weight in weights.items():
             edge_state = state.get_edge_state(j, i)
-            width = thinnest + (thickest - thinnest) * min(1, abs(weight) / largest)
+            width = min_width + (max_width - min_width) * min(1, abs(weight) / largest)
             if edge_state == "plain":
                 edge_state = "negative" if weight < 0 else "positive"
             id = get_edge_id(ids[i], ids[j])

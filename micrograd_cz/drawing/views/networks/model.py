@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from ....network import BIAS, EdgeWeights, Network, NeuronGraph
 from ....nn import Layer, Neuron
 from ....stepping.network.notations import Symbols
 from ....stepping.network.trace import BackpropTrace
-from ....symbolic.boxes import Penalty
-from ....symbolic.expressions import Call, Expression, Symbol, rewrite
-from ...options import Options
-from ...scene import MAX_EDGES, MAX_NODES, NOT_REACHED, Line, Span
+from ....symbolic.expressions import Call, Expression, Line, Symbol, rewrite
+from ....symbolic.text import to_text
+from ...options import DrawOptions
+from ...scene import MAX_EDGES, MAX_NODES
+from ...text import Spans
 from ..model import Model
 
 _MAX_DISTINCT_CAPTION_NEURONS = 20  # in a larger network, one neuron stands for its layer
@@ -21,7 +21,10 @@ _MAX_NAMED_LAYERS, _MAX_SUBTITLE_LENGTH = 12, 240
 
 class NetworkModel(Model):
     def __init__(
-        self, drawable: Network | Neuron | Layer | BackpropTrace, options: Options, is_stepped: bool
+        self,
+        drawable: Network | Neuron | Layer | BackpropTrace,
+        options: DrawOptions,
+        is_stepped: bool,
     ) -> None:
         super().__init__(drawable, options, is_stepped)
         self.has_givens_only = options.get("givens_only", False)
@@ -40,6 +43,8 @@ class NetworkModel(Model):
             self.column_names |= zip(self.graph.outputs, drawable.target_names or ())
         self.is_matrix_form = self.trace is not None and self.trace.form == "matrix"
         self.sample_count = 0 if self.trace is None else len(self.trace.iterations[0].samples)
+        self._is_schematic = options.get("detail") == "schematic"
+        self.title, self.subtitle = [self._format_title()], self._format_subtitle()
         if not self.has_biases:
             for j in self.graph.order:
                 if bias := self.weights.get((j, BIAS)):
@@ -64,8 +69,9 @@ class NetworkModel(Model):
     def can_show_every_weight(self) -> bool:
         return self.graph.neuron_count <= MAX_NODES and self.graph.weight_count <= MAX_EDGES
 
-    @cached_property
-    def title(self) -> str:
+    def _format_title(self) -> str:
+        if self._is_schematic and len(self.graph.order) == 1:
+            return self.translate("neuron")
         if not self.graph.is_layered:
             return self.translate("acyclic network", self.graph.neuron_count)
         sizes = [str(len(layer)) for layer in self.graph.layers]
@@ -73,24 +79,16 @@ class NetworkModel(Model):
             sizes[_MAX_NAMED_LAYERS - 2 : -1] = ["…"]
         return self.translate("network", "-".join(sizes))
 
-    @cached_property
-    def subtitle(self) -> str:
-        if self.trace is None:
-            text = self.to_text(self.symbols.describe_activations(self.style))
+    def _format_subtitle(self) -> Line:
+        if self.trace is None or self._is_schematic:
+            line = self.symbols.describe_activations(self.style)
         else:
-            text = "; \u2003".join(map(self.to_text, self.trace.get_settings(self.style)))
-        return text if len(text) <= _MAX_SUBTITLE_LENGTH else ""
+            line = [*(";   ", *each) for each in self.trace.get_settings(self.style)][1:]
+        return line if len(to_text(line, self.style)) <= _MAX_SUBTITLE_LENGTH else ()
 
-    def get_legend(self) -> list[Span]:
-        if not self.has_results:
-            return []
-        entries = [
-            Span(f"■ {self.translate('value')}", "value"),
-            Span(f"■ {self.translate('gradient', 'E')}", "gradient"),
-        ]
-        if self.is_stepped:
-            entries.append(Span(f"{NOT_REACHED} {self.translate('not reached')}", "muted"))
-        return entries
+    def get_legend(self) -> list[Spans]:
+        gradient = self.fill_phrase("gradient", self.symbols.get_error())
+        return self.make_legend(gradient) if self.has_results else []
 
     def describe_neurons(self, neurons: Sequence[int]) -> str:
         """Return "128 × relu"."""
@@ -99,15 +97,18 @@ class NetworkModel(Model):
             name = self.translate("inputs")
         else:
             examples = {graph.get_activation(j): j for j in neurons}.values()
-            names = {
-                self.to_text(self.symbols.describe_activation(j, self.style)) for j in examples
-            }
+            names = {to_text(self.symbols.describe_activation(j, self.style)) for j in examples}
             name = names.pop() if len(names) == 1 else self.translate("neurons")
         return f"{len(neurons)} × {name}"
 
     def get_caption(self, position: int | None) -> Sequence[Line]:
         if self.trace is None or self.has_givens_only:
             return []
+        if self._is_schematic:
+            if not position or self.is_blank:
+                return []
+            step = self.trace[position - 1]
+            return [[step.get_heading(self.style)], *step.get_formulas(self.style, "symbols")]
         if position is not None:
             return super().get_caption(position)
         lines: list[Line] = []
@@ -117,7 +118,7 @@ class NetworkModel(Model):
         if (count := self.sample_count) > 1 and not self.is_matrix_form:
             scope.append(self.translate("shown sample", 1 if self.is_blank else count, count))
         if scope:
-            lines.append([Span(", ".join(scope))])
+            lines.append([", ".join(scope)])
         is_small = self.graph.weight_count <= _MAX_LISTED_MATRIX_WEIGHTS
         if self.is_matrix_form and is_small and not self.is_blank:
             lines.append(self._list_gradient_matrices(self.trace))
@@ -130,8 +131,7 @@ class NetworkModel(Model):
             for key in trace.keys
             if key.iteration == last_iteration and key.kind in ("dE_dxi", "dE_dw", "total_dE_dw")
         ]
-        separator = Span("\u2003", break_penalty=Penalty.CLAUSE)
-        return [*(separator, *self.to_line(chain)) for chain in chains][1:]
+        return [*(",    ", chain) for chain in chains][1:]
 
     def get_representative_positions(self) -> Iterable[int | None]:
         """Return the first and the last step of each kind for each neuron."""

@@ -6,8 +6,9 @@ from functools import cached_property
 from ...geometry import Size
 from ...layout.columns import MIN_COLUMN_GAP, MIN_NODE_GAP
 from ...painting import SceneSizes, measure_node, measure_scenes
-from ...scene import Scene, SceneNode, Span
-from ..model import ModelView
+from ...scene import Scene, SceneNode
+from ...text import Spans, make_legend_entry
+from ..scene_view import SceneView
 from .model import NetworkModel, remove_indices
 from .state import MAX_LISTED_SAMPLES, StepState, has_unmeasured_states, iterate_final_states
 
@@ -15,12 +16,11 @@ _COLUMN_COUNTS = (1, 2, 3, 4, 6)  # of a neuron's fields
 _HEIGHT_FACTORS = (1, 1.1, 1.2, 1.4, 2)  # by which a network that is too wide may exceed the bounds
 
 
-class NeuronView(ModelView[NetworkModel]):
+class NeuronView(SceneView):
     """The fields of a tall layer's neurons are set side by side, so that the layer fits."""
 
     def __init__(self, model: NetworkModel) -> None:
-        super().__init__(model)
-        self.title, self.subtitle = model.title, model.subtitle
+        self.model = model
         self._column_counts = [1] * len(model.graph.layers)
 
     @abstractmethod
@@ -45,14 +45,14 @@ class NeuronView(ModelView[NetworkModel]):
     def final_states(self) -> list[StepState]:
         return list(iterate_final_states(self.model))
 
-    def get_legend(self) -> list[Span]:
+    def get_legend(self) -> list[Spans]:
         model, entries = self.model, self.model.get_legend()
         blocked = (
             j for state in self.final_states for j in model.graph.order if state.is_blocked(j)
         )
         if (j := next(blocked, None)) is not None:
-            name = model.to_text(remove_indices(model.symbols.get_activation(j)))
-            entries.append(Span(f"⬚ {model.translate('blocked', name)}", "negative"))
+            phrase = model.fill_phrase("blocked", remove_indices(model.symbols.get_activation(j)))
+            entries.append(make_legend_entry("dashed frame", *model.typeset(phrase), "negative"))
         return entries
 
     def measure_sizes(self, bounds: Size, *, is_widened: bool = False) -> tuple[Scene, SceneSizes]:
@@ -72,6 +72,7 @@ class NeuronView(ModelView[NetworkModel]):
 
 def _select_column_counts(layers: list[list[SceneNode]], bounds: Size) -> list[int]:
     """Return the number of columns of fields in each layer: the fewest that fit `bounds` best."""
+    measure_scenes([Scene([*layer for layer in layers], [])])  # all text in one call of Typst
     sizes = [{count: _measure_layer(layer, count) for count in _COLUMN_COUNTS} for layer in layers]
 
     def select_counts(max_height: float) -> list[int]:

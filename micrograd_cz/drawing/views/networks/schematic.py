@@ -8,9 +8,9 @@ from ....symbolic.expressions import Expression, Symbol
 from ...geometry import Layout, Size
 from ...layout.columns import compute_column_layout
 from ...painting import measure_scenes
-from ...scene import Callout, EdgeState, Line, NodeState, Scene, SceneEdge, SceneNode, Span
-from ...text import split_words
-from ..model import ModelView
+from ...scene import Callout, EdgeState, NodeState, Scene, SceneEdge, SceneNode
+from ...text import Span
+from ..scene_view import SceneView
 from .circuit import validate_layer_count
 from .model import NetworkModel, remove_indices
 from .state import StepState, get_edge_id
@@ -19,29 +19,15 @@ _MAX_LAYER_SIZE = 8
 _MAX_LABELED_EDGES = 13  # a larger network has one edge of each layer labeled
 
 
-class _SchematicView(ModelView[NetworkModel]):
+class _SchematicView(SceneView):
     detail = "schematic"
     _columns: list[list[str]]
     _headings: Sequence[str] = ()
 
     def __init__(self, model: NetworkModel) -> None:
-        super().__init__(model)
-        self.subtitle = model.to_text(model.symbols.describe_activations(model.style))
+        self.model = model
         if any(len(layer) > _MAX_LAYER_SIZE for layer in model.graph.layers):
             self.notice = model.translate("hidden schematic")
-
-    def get_caption(self, position: int | None) -> Sequence[Line]:
-        model = self.model
-        if model.trace is None or not position or model.is_blank or model.has_givens_only:
-            return []
-        step = model.trace[position - 1]
-        formulas = step.get_formulas(model.style, "symbols")
-        return [split_words(step.get_heading(model.style)), *map(model.to_line, formulas)]
-
-    def get_largest_captions(self) -> Sequence[Sequence[Line]]:
-        return [
-            self.get_caption(position) for position in self.model.get_representative_positions()
-        ]
 
     def compute_layout(self, bounds: Size) -> Layout:
         scene = self.get_scene(None)
@@ -52,9 +38,7 @@ class _SchematicView(ModelView[NetworkModel]):
         return compute_column_layout(scene, sizes, bounds, direction, self._columns, self._headings)
 
     def _make_label(self, edge_id: str, symbol: Expression, fraction: float) -> Callout:
-        return Callout(
-            edge_id, [[Span(self.model.to_text(symbol))]], fraction, is_highlighted=False
-        )
+        return Callout(edge_id, [self.model.typeset(symbol)], fraction, is_highlighted=False)
 
 
 def _get_node_state(state: StepState, j: int) -> NodeState:
@@ -73,7 +57,6 @@ class NetworkSchematicView(_SchematicView):
         super().__init__(model)
         validate_layer_count(model, self.detail)
         graph = model.graph
-        self.title = model.title
         self._layers = [elide(layer, _MAX_LAYER_SIZE) for layer in graph.layers]
         neurons = [j for layer in self._layers for j in layer if j is not None]
         self._edges = [
@@ -95,12 +78,12 @@ class NetworkSchematicView(_SchematicView):
     def _make_column(self, state: StepState, depth: int) -> list[SceneNode]:
         model, nodes = self.model, []
         if (id := f"bias{depth}") in self._bias_ids:
-            nodes.append(SceneNode(id, "1", shape="circle", state="muted"))
+            nodes.append(SceneNode(id, [[Span("1")]], shape="circle", state="muted"))
         for index, j in enumerate(self._layers[depth]):
             if j is None:
-                nodes.append(SceneNode(f"gap{depth}_{index}", "⋮", shape="text"))
+                nodes.append(SceneNode(f"gap{depth}_{index}", [[Span("⋮")]], shape="text"))
             else:
-                name = model.to_text(model.symbols.get_output(j))
+                name = [model.typeset(model.symbols.get_output(j))]
                 nodes.append(SceneNode(f"n{j}", name, (), "circle", _get_node_state(state, j)))
         return nodes
 
@@ -120,7 +103,10 @@ class NetworkSchematicView(_SchematicView):
             heading = model.translate(f"{model.graph.get_role(layer[0])} layer")
             if len(layer) > _MAX_LAYER_SIZE:
                 heading += f" ({len(layer)})"
-            nodes += [SceneNode(id, heading, (), "text", "muted"), *self._make_column(state, depth)]
+            nodes += [
+                SceneNode(id, [[Span(heading)]], (), "text", "muted"),
+                *self._make_column(state, depth),
+            ]
         edges = {}
         for j, i in self._edges:
             source, target = self._get_source_id(j, i), f"n{j}"
@@ -148,7 +134,6 @@ class NeuronSchematicView(_SchematicView):
             ["activation"],
             ["out"],
         ]
-        self.title = model.translate("neuron")
 
     def _simplify(self, symbol: Expression, subscript: object = "") -> Expression:
         letter = remove_indices(symbol)
@@ -156,11 +141,11 @@ class NeuronSchematicView(_SchematicView):
             return symbol
         return Symbol(letter.name, str(subscript))
 
-    def _get_input_name(self, i: int) -> str:
+    def _get_input_name(self, i: int) -> Expression:
         """Return x_i for y_i, since a lone neuron's y is its output."""
         symbol = self.model.symbols.get_output(i)
         is_renamed = self.model.trace is None and symbol.name == "y"
-        return self.model.to_text(Symbol("x", str(i)) if is_renamed else symbol)
+        return Symbol("x", str(i)) if is_renamed else symbol
 
     def get_scene(self, position: int | None) -> Scene:
         model, symbols, j = self.model, self.model.symbols, self._j
@@ -168,13 +153,19 @@ class NeuronSchematicView(_SchematicView):
         nodes, edges, labels = [], [], []
         for id, i in zip(self._columns[0], self._sources):
             if i is None:
-                nodes.append(SceneNode(id, "⋮", shape="text"))
+                nodes.append(SceneNode(id, [[Span("⋮")]], shape="text"))
                 continue
             if i == BIAS:
-                nodes.append(SceneNode(id, "1", (), "circle", "muted"))
+                nodes.append(SceneNode(id, [[Span("1")]], (), "circle", "muted"))
             else:
                 nodes.append(
-                    SceneNode(id, self._get_input_name(i), (), "circle", _get_node_state(state, i))
+                    SceneNode(
+                        id,
+                        [model.typeset(self._get_input_name(i))],
+                        (),
+                        "circle",
+                        _get_node_state(state, i),
+                    )
                 )
             edges.append(
                 SceneEdge(get_edge_id(id, "sum"), id, "sum", (), _get_edge_state(state, j, i))
@@ -183,9 +174,15 @@ class NeuronSchematicView(_SchematicView):
                 self._make_label(edges[-1].id, self._simplify(symbols.get_weight(j, i), i), 0.4)
             )
         kinds = {key.kind for key in state.results}
-        activation = model.to_text(symbols.get_activation(j))
+        activation = [model.typeset(symbols.get_activation(j))]
         nodes += [
-            SceneNode("sum", "Σ", (), "circle", "active" if kinds & {"xi", "dE_dxi"} else "plain"),
+            SceneNode(
+                "sum",
+                [[Span("Σ")]],
+                (),
+                "circle",
+                "active" if kinds & {"xi", "dE_dxi"} else "plain",
+            ),
             SceneNode(
                 "activation",
                 activation,
@@ -194,7 +191,9 @@ class NeuronSchematicView(_SchematicView):
                 "active" if kinds & {"y", "slope"} else "plain",
             ),
             SceneNode(
-                "out", f"\u00a0{model.to_text(self._simplify(symbols.get_output(j)))}", shape="text"
+                "out",
+                [model.typeset(["\u00a0", self._simplify(symbols.get_output(j))])],
+                shape="text",
             ),
         ]
         edges += [

@@ -7,9 +7,10 @@ from typing import Self, cast
 from ....network import BIAS, Edge
 from ....stepping.keys import QuantityKey
 from ....symbolic.style import MAX_DIGITS
-from ...scene import BLANK, Callout, EdgeState, Line, NodeField, NodeState, SceneNode
-from ...theme import Color
-from ..model import ROLE_COLORS, select_callout_items, to_label
+from ...painting import to_equation
+from ...scene import Callout, EdgeState, NodeField, NodeState, SceneNode
+from ...text import Span, Spans
+from ..model import select_callout_items
 from .model import NetworkModel
 
 ERROR, ERROR_ID = 0, "error"  # the error function among the numbers of neurons, and its node
@@ -127,38 +128,39 @@ class StepState:
         assert model.trace is not None
         self._shown_keys.add(key)
         if not is_given and model.get_step_number(key) is None:  # no step computes it
-            return NodeField("", "")
+            return NodeField((), ())
         quantity = model.trace.get_quantity(key)
-        color = ROLE_COLORS.get(quantity.role, "foreground")
+        color = quantity.role or "foreground"
         if key.kind == "slope" and self.is_blocked(key.j):
             color = "negative"
         if len(self.samples) > 1 and key.kind not in _BATCH_KINDS:
             field = self._make_batch_field(key, color)
         else:
-            name, number = model.to_text(quantity.symbol), self._get_known_value(key)
-            field = model.make_field(name, number, color, is_given=is_given)
-        return field._replace(
-            source_step=model.get_step_number(key) if self.is_computed(key) else None,
-            is_highlighted=self._normalize_key(key) in self.used_keys,
-        )
+            step = model.get_step_number(key)
+            number = model.make_number(self._get_known_value(key), color, step, is_given=is_given)
+            field = NodeField(model.typeset(quantity.symbol, color), [number])
+        is_used = self._normalize_key(key) in self.used_keys
+        return field._replace(numbers=[span._replace(is_used=is_used) for span in field.numbers])
 
     def _get_known_value(self, key: QuantityKey) -> float | None:
         assert self._model.trace is not None
         is_known = self.is_given(key) or self.is_computed(key)
         return self._model.trace.get_quantity(key).value if is_known else None
 
-    def _make_batch_field(self, key: QuantityKey, color: Color) -> NodeField:
+    def _make_batch_field(self, key: QuantityKey, color: str) -> NodeField:
         """Return the row of a matrix that contains `key`: one number for each sample k."""
         model, is_given = self._model, self.is_given(key)
         assert model.trace is not None
         quantities = model.trace.get_quantities(key._replace(kind="y")).with_letters({})
-        name = model.to_text(quantities.get(key.kind, key.j).symbol)
+        name = model.typeset(quantities.get(key.kind, key.j).symbol, color)
         values = [self._get_known_value(key._replace(sample=sample)) for sample in self.samples]
         numbers = [value for value in values if value is not None]
+        step = model.get_step_number(key)
         if not numbers or len(self.samples) > MAX_LISTED_SAMPLES:
-            return model.make_range_field(name, numbers, color, is_given=is_given)
-        texts = [model.make_field(name, x, color, is_given=is_given).text for x in values]
-        return NodeField(name, model.style.translate("steps.separator").join(texts), color)
+            return NodeField(name, model.make_range(numbers, color, step, is_given=is_given))
+        separator = Span(model.style.translate("steps.separator"), color)
+        spans = [*(separator, model.make_number(x, color, step, is_given=is_given)) for x in values]
+        return NodeField(name, spans[1:])
 
     def get_weight(self, j: int, i: int) -> float:
         trace = self._model.trace
@@ -171,21 +173,29 @@ class StepState:
         """Return w_ji, as "old → new" once it is updated."""
         model, old = self._model, self.get_weight(j, i)
         if model.trace is None:
-            name = model.to_text(model.symbols.get_weight(j, i))
-            return model.make_field(name, old, "foreground", is_given=True)
+            name = model.typeset(model.symbols.get_weight(j, i))
+            return NodeField(name, [model.make_number(old, "foreground", is_given=True)])
         key = self.make_key("w", j, i)
         field, new_key = self.get_field(key), key._replace(iteration=self.iteration + 1)
         if not self.is_computed(new_key):
             return field
         self._shown_keys.add(new_key)
-        texts = [field.text, BLANK]
-        if not model.is_blank:
-            new = model.trace.get_quantity(new_key).value
-            for digits in range(model.style.digits, MAX_DIGITS + 1):  # until a change is visible
-                texts = [model.style.format_number(x, digits) for x in (old, new)]
-                if old == new or texts[0] != texts[1]:
-                    break
-        return field._replace(text=" → ".join(texts), source_step=model.get_step_number(new_key))
+        new, style = model.trace.get_quantity(new_key).value, model.style
+        while old != new and style.format_number(old) == style.format_number(new):
+            if style.digits == MAX_DIGITS:
+                break
+            style = style.override(digits=style.digits + 1)  # until a change is visible
+        before, after = (
+            model.make_number(
+                x,
+                "foreground",
+                model.get_step_number(each),
+                is_given=self.is_given(each),
+                style=style,
+            )._replace(is_used=field.numbers[0].is_used)
+            for x, each in ((old, key), (new, new_key))
+        )
+        return field._replace(numbers=[before, Span(" → "), after])
 
     def get_latest_key(self, kind: str, j: int = 0, i: int = 0) -> QuantityKey:
         """Return the key of "E" or "dE_dw": the total over the samples once that is known."""
@@ -195,7 +205,9 @@ class StepState:
     def is_blocked(self, j: int) -> bool:
         """Return whether σ′(ξ_j) is known to be 0 in all `samples`, so that no gradient passes."""
         key = self.make_key("slope", j)
-        if self._model.is_blank or not self.is_computed(key):
+        step = self._model.get_step_number(key)
+        # At the step of σ′ itself, the mark would reveal its result to a student who practices.
+        if self._model.is_blank or step is None or step >= self._known_count:
             return False
         return all(self._get_known_value(key._replace(sample=k)) == 0 for k in self.samples)
 
@@ -221,7 +233,7 @@ class StepState:
         if not self._model.has_results:
             return []
         field = self.get_field(self.get_latest_key("E"))
-        return [SceneNode(ERROR_ID, "", [field], "chip", self.get_node_state(ERROR))]
+        return [SceneNode(ERROR_ID, (), [field], "box", self.get_node_state(ERROR))]
 
     def make_callouts(self, node_ids: Mapping[int, str]) -> list[Callout]:
         """Return a callout for the step's numbers that no field has shown so far."""
@@ -238,9 +250,9 @@ class StepState:
                 anchor = target if source == target else get_edge_id(source, target)
                 keys_by_anchor.setdefault(anchor, []).append(key)
 
-        def make_line(key: QuantityKey) -> Line:
+        def make_line(key: QuantityKey) -> Spans:
             is_updated = key.kind == "w" and self.results[0].kind == "w"
-            return to_label(
+            return to_equation(
                 self.get_weight_field(key.j, key.i) if is_updated else self.get_field(key)
             )
 

@@ -5,20 +5,20 @@ from functools import cache
 from ...geometry import Layout, Size
 from ...layout.layered import compute_layered_layout
 from ...painting import measure_scenes
-from ...scene import EdgeState, NodeField, NodeState, Scene, SceneEdge, SceneNode, Span
-from ..model import ROLE_COLORS, ModelView
-from ..phrases import format_notice
+from ...scene import EdgeState, NodeField, NodeState, Scene, SceneEdge, SceneNode
+from ...text import Span
+from ..scene_view import SceneView
 from .model import NetworkModel, remove_indices
 from .state import ERROR, StepState, get_edge_id, iterate_final_states
 
 _MAX_GROUPS = 6  # a deeper network has its middle layers merged
 
 
-class SummaryView(ModelView[NetworkModel]):
+class NetworkSummaryView(SceneView):
     detail = "summary"
 
     def __init__(self, model: NetworkModel) -> None:
-        super().__init__(model)
+        self.model = model
         graph = model.graph
         self._groups = [list(layer) for layer in graph.layers]
         self._headers = [model.describe_neurons(layer) for layer in graph.layers]
@@ -38,9 +38,8 @@ class SummaryView(ModelView[NetworkModel]):
         self._get_weight_field = cache(self._make_weight_field)
 
         self.callout_space = model.callout_space
-        self.title, self.subtitle = model.title, model.subtitle
-        self.legend = [*model.get_legend(), Span(model.translate("range"), "muted")]
-        self.notice = format_notice(model.style, "hidden neurons", 'detail="circuit"')
+        self.legend = [*model.get_legend(), [Span(model.translate("range"), "muted")]]
+        self.notice = model.format_notice("hidden neurons", 'detail="circuit"')
 
     def _make_weight_field(self, index: int, iteration: int) -> NodeField:
         model, group = self.model, self._groups[index]
@@ -48,9 +47,9 @@ class SummaryView(ModelView[NetworkModel]):
             model.weights if model.trace is None else model.trace.get_iteration(iteration).weights
         )
         edges = [(j, i) for j in group for i in model.graph.get_sources(j) if (j, i) in weights]
-        name = model.to_text(remove_indices(model.symbols.get_weight(*edges[-1])))
+        name = model.typeset(remove_indices(model.symbols.get_weight(*edges[-1])))
         numbers = [weights[edge] for edge in edges]
-        return model.make_range_field(name, numbers, "foreground", is_given=iteration == 0)
+        return NodeField(name, model.make_range(numbers, "foreground", is_given=iteration == 0))
 
     def _make_fields(self, state: StepState, index: int) -> list[NodeField]:
         model, group = self.model, self._groups[index]
@@ -63,11 +62,11 @@ class SummaryView(ModelView[NetworkModel]):
             known_keys = [key for key in keys if is_given or state.is_computed(key)]
             numbers = [model.trace.get_quantity(key).value for key in known_keys]
             template = model.trace.get_quantity(example._replace(sample=0, iteration=0))
-            name = model.to_text(remove_indices(template.symbol))
-            color = ROLE_COLORS.get(template.role, "foreground")
-            field = model.make_range_field(name, numbers, color, is_given=is_given)
+            color = template.role or "foreground"
+            name = model.typeset(remove_indices(template.symbol), color)
             last_step = max((model.get_step_number(key) or 0 for key in known_keys), default=0)
-            fields.append(field._replace(source_step=last_step or None))
+            spans = model.make_range(numbers, color, last_step or None, is_given=is_given)
+            fields.append(NodeField(name, spans))
         return fields
 
     def _make_scene(self, state: StepState) -> Scene:
@@ -82,7 +81,7 @@ class SummaryView(ModelView[NetworkModel]):
         nodes = [
             SceneNode(
                 f"g{index}",
-                header,
+                [[Span(line)] for line in header.splitlines()],
                 self._make_fields(state, index),
                 "stack",
                 states.get(index, "plain"),

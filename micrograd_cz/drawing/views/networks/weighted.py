@@ -4,10 +4,10 @@ from ....network import BIAS
 from ....utils.formatting import truncate_text
 from ...geometry import Layout, Size
 from ...layout.columns import compute_column_layout
-from ...layout.layered import compute_layered_layout
-from ...scene import MAX_EDGES, MAX_NODES, NOT_REACHED, Line, NodeField, Scene, SceneEdge, SceneNode
-from ..model import to_label
-from ..phrases import format_notice
+from ...painting import to_equation
+from ...scene import MAX_EDGES, MAX_NODES, NodeField, Scene, SceneEdge, SceneNode
+from ...text import Span, Spans
+from ..model import NOT_REACHED
 from .model import NetworkModel
 from .neurons import NeuronView
 from .state import StepState, get_edge_id
@@ -29,7 +29,7 @@ class WeightedView(NeuronView):
         self.legend = self.get_legend()
         if detail == "labeled" and model.has_results:
             self.callout_space = model.callout_space / 2
-            self.notice = format_notice(model.style, "hidden weight gradients", 'detail="full"')
+            self.notice = model.format_notice("hidden weight gradients", 'detail="full"')
 
     def _get_weight_fields(self, state: StepState, j: int, i: int) -> list[NodeField]:
         if self.detail == "labeled" or not self.model.has_results:
@@ -41,9 +41,11 @@ class WeightedView(NeuronView):
         """Return each i whose w_ji is written in the box of `j`."""
         return [BIAS] if self.model.has_bias(j) else []
 
-    def _make_label(self, state: StepState, j: int, i: int) -> list[Line]:
+    def _make_label(self, state: StepState, j: int, i: int) -> list[Spans]:
         fields = self._get_weight_fields(state, j, i)[::-1]  # the weight is next to its edge
-        return [to_label(field) for field in fields if field.text not in ("", NOT_REACHED)]
+        return [
+            to_equation(f) for f in fields if f.numbers and f.numbers[0].text != NOT_REACHED.text
+        ]
 
     def _make_neuron(self, state: StepState, j: int) -> SceneNode:
         model = self.model
@@ -51,12 +53,14 @@ class WeightedView(NeuronView):
         keys = state.get_neuron_keys(j)
         fields += map(state.get_field, keys)
         if j in model.column_names:
-            fields.append(NodeField("", truncate_text(model.column_names[j], _MAX_NAME_LENGTH)))
-        header = ""
+            fields.append(
+                NodeField((), [Span(truncate_text(model.column_names[j], _MAX_NAME_LENGTH))])
+            )
+        header: list[Spans] = []
         if self.detail == "full":
-            header = model.translate(model.graph.get_role(j), model.symbols.get_index(j))
+            header = [[Span(model.translate(model.graph.get_role(j), model.symbols.get_index(j)))]]
         elif not any(key.kind == "y" for key in keys):
-            header = model.to_text(model.symbols.get_output(j))
+            header = [model.typeset(model.symbols.get_output(j))]
         return SceneNode(self._ids[j], header, fields, "box", state.get_node_state(j))
 
     def make_columns(self, state: StepState) -> list[list[SceneNode]]:
@@ -78,7 +82,7 @@ class WeightedView(NeuronView):
     def compute_layout(self, bounds: Size) -> Layout:
         scene, sizes = self.measure_sizes(bounds)
         columns = self.get_column_ids()
-        return compute_layered_layout(scene, sizes, bounds, self.model.direction, columns)
+        return compute_column_layout(scene, sizes, bounds, self.model.direction, columns)
 
 
 class WeightTableView(WeightedView):
@@ -90,10 +94,5 @@ class WeightTableView(WeightedView):
     def _get_boxed_sources(self, j: int) -> list[int]:
         return [*super()._get_boxed_sources(j), *self.model.graph.get_predecessors(j)]
 
-    def _make_label(self, state: StepState, j: int, i: int) -> list[Line]:
+    def _make_label(self, state: StepState, j: int, i: int) -> list[Spans]:
         return []
-
-    def compute_layout(self, bounds: Size) -> Layout:
-        scene, sizes = self.measure_sizes(bounds)
-        columns = self.get_column_ids()
-        return compute_column_layout(scene, sizes, bounds, self.model.direction, columns, (), 90)

@@ -1,0 +1,106 @@
+"""The base of the views that consist of nodes and edges."""
+
+from abc import abstractmethod
+from functools import cached_property
+
+from ..elements import Element, Group, TextBox
+from ..figure import View
+from ..geometry import Layout, Rect, Size
+from ..layout.callouts import CalloutPlacer
+from ..painting import (
+    GROUP_TITLE_HEIGHT,
+    arrange_outer_fields,
+    paint_callout,
+    paint_edge,
+    paint_group,
+    paint_label,
+    paint_node,
+)
+from ..scene import Callout, Scene
+
+_CALLOUT_OVERHANG = 8  # beyond the body, into the figure's margins
+
+
+class SceneView(View):
+    """Its scenes differ in text and in state, but not in their ids, so they share one `layout`."""
+
+    layout: Layout
+    callout_space: float = 0  # above and below the graph together, where the bounds have it
+
+    @abstractmethod
+    def get_scene(self, position: int | None) -> Scene:
+        """Return the scene after `position` steps; for None, with no step highlighted."""
+
+    @abstractmethod
+    def compute_layout(self, bounds: Size) -> Layout:
+        """Return the layout of every scene."""
+
+    def get_graph(self, position: int | None) -> Scene:
+        return self.get_scene(position)
+
+    def arrange(self, bounds: Size) -> Size:
+        layout = self.compute_layout(bounds)
+        width, height = layout.size
+        padding = max(min(self.callout_space, bounds.height - height), 0)
+        self.layout = layout.translate(0, padding / 2)._replace(size=Size(width, height + padding))
+        return self.layout.size
+
+    def paint(self, position: int | None) -> list[Element]:
+        scene, (_, boxes, routes) = self.get_scene(position), self.layout
+        parts = [
+            (f"edge-{edge.id}", [paint_edge(edge, routes[edge.id].points)])
+            for edge in sorted(scene.edges, key=lambda edge: edge.is_highlighted)
+        ]
+        parts += [(f"group-{each.id}", paint_group(each, boxes[each.id])) for each in scene.groups]
+        parts += [(f"node-{node.id}", paint_node(node, boxes[node.id])) for node in scene.nodes]
+        parts += [(f"label-{id}", [label]) for id, label in self._paint_labels(scene).items()]
+        parts += [
+            (f"callout-{callout.anchor}", paint_callout(callout, box))
+            for callout, box in self._place_callouts(scene)
+        ]
+        return [Group(label, tuple(elements)) for label, elements in parts]
+
+    def get_focus_boxes(self, position: int | None) -> list[Rect]:
+        scene = self.get_scene(position)
+        boxes, labels = self._measure_node_boxes(scene), self._paint_labels(scene)
+        states = ("active", "involved")
+        return [
+            *(boxes[node.id] for state in states for node in scene.nodes if node.state == state),
+            *(labels[e.id].box for e in scene.edges if e.is_highlighted and e.id in labels),
+            *(box for callout, box in self._place_callouts(scene) if callout.is_highlighted),
+        ]
+
+    def _paint_labels(self, scene: Scene) -> dict[str, TextBox]:
+        return {
+            edge.id: paint_label(edge.label, area)
+            for edge in scene.edges
+            if edge.label and (area := self.layout.routes[edge.id].label_box)
+        }
+
+    def _measure_node_boxes(self, scene: Scene) -> dict[str, Rect]:
+        """Return the box of each node with the text around it."""
+        boxes = {}
+        for node in scene.nodes:
+            outline = self.layout.boxes[node.id]
+            texts = arrange_outer_fields(node, outline)
+            boxes[node.id] = Rect.enclose([outline, *(text.box for text in texts)])
+        return boxes
+
+    def _place_callouts(self, scene: Scene) -> list[tuple[Callout, Rect]]:
+        if not scene.callouts:
+            return []
+        occupied_boxes = [
+            *self._measure_node_boxes(scene).values(),
+            *(label.box for label in self._paint_labels(scene).values()),
+            *(
+                self.layout.boxes[group.id]._replace(height=GROUP_TITLE_HEIGHT)
+                for group in scene.groups
+            ),
+        ]
+        highlighted_ids = {edge.id for edge in scene.edges if edge.is_highlighted}
+        return list(self._placer.place_callouts(scene.callouts, occupied_boxes, highlighted_ids))
+
+    @cached_property
+    def _placer(self) -> CalloutPlacer:
+        area = Rect(0, 0, *self.layout.size).expand(_CALLOUT_OVERHANG, _CALLOUT_OVERHANG)
+        return CalloutPlacer(self.layout, area)
