@@ -48,7 +48,7 @@ class TextBox(NamedTuple):
 
 
 class Raster(NamedTuple):
-    """An image of three bytes for each pixel, in rows from the top."""
+    """An image in rows from the top. A pixel is four bytes: red, green, blue and alpha."""
 
     box: Rect
     column_count: int

@@ -63,7 +63,7 @@
     if name == "" { body } else [#body#label(name)]
   } else if kind == "raster" {
     let (width, height, column-count, row-count, pixels) = parts
-    let format = (encoding: "rgb8", width: column-count, height: row-count)
+    let format = (encoding: "rgba8", width: column-count, height: row-count)
     image(bytes(pixels), format: format, width: width * 1pt, height: height * 1pt, fit: "stretch")
   })
 }

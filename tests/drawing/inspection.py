@@ -1,118 +1,120 @@
-"""Measurements of what Graphviz painted, with the font file's metrics and none of the package's."""
+"""What a picture shows: its display list's text, and measurements of its PDF by pdfminer."""
 
-import re
-import xml.etree.ElementTree as ET
-from functools import cache
-from itertools import combinations
+import io
+import unicodedata
+from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib import font_manager
-from PIL import ImageFont
+from pdfminer.converter import PDFPageAggregator
+from pdfminer.layout import LTChar, LTContainer, LTCurve
+from pdfminer.pdfinterp import PDFPageInterpreter, PDFResourceManager
+from pdfminer.pdfpage import PDFPage
 
-from micrograd_cz.drawing.elements import Text
-from micrograd_cz.drawing.scene import join_spans
+from micrograd_cz.drawing.elements import TextBox
+from micrograd_cz.drawing.text import to_plain_text
 from micrograd_cz.drawing.views import build_figure
-from micrograd_cz.drawing.writers.render import run_graphviz
-
-SVG = "{http://www.w3.org/2000/svg}"
-REFERENCE_FONT_SIZE = 200
+from micrograd_cz.drawing.writers.frame import Frame
+from micrograd_cz.drawing.writers.images import render_pdf_document
 
 
-class Box(NamedTuple):
-    left: float
-    top: float
-    right: float
-    bottom: float
-    name: str
-
-    def contains(self, x, y):
-        return (self.left < x) & (x < self.right) & (self.top < y) & (y < self.bottom)
-
-    def intersects(self, other):
-        overlaps_in_x = self.left < other.right and other.left < self.right
-        return overlaps_in_x and self.top < other.bottom and other.top < self.bottom
+class Page(NamedTuple):
+    text: str  # in NFKC form and without spaces, so that an italic w₁ is "w1"
+    pixels: float  # the most common font size, on a 1920×1080 slide
+    defects: list[tuple[str, str]]  # letters and digits that are overlapped, crossed or clipped
+    size: tuple[float, float]
 
 
 def get_texts(figure, position=None):
-    """Return the text of each element of a frame, by id."""
-    elements = figure.get_elements(position)
-    return {each.id: join_spans(each.spans) for each in elements if isinstance(each, Text)}
+    """Return the lines of text of each group of a frame, by its label."""
+    return {
+        group.label: [
+            to_plain_text(line)
+            for e in group.elements
+            if isinstance(e, TextBox)
+            for line in e.lines
+        ]
+        for group in figure.get_elements(position)
+    }
 
 
 def list_texts(drawable, position=None, **options):
     figure = build_figure(drawable, options, is_stepped=position is not None)
-    return list(get_texts(figure, position).values())
+    return [*lines for lines in get_texts(figure, position).values()]
 
 
-def render_svgs(sources):
-    return [ET.fromstring(content) for content in run_graphviz(sources, "svg")]
+def inspect_picture(picture):
+    [page] = inspect_pdf(picture.pipe("pdf"))
+    return page
 
 
-def measure_smallest_text(svg):
-    """Return the size of the smallest text, in pixels of a 1920×1080 slide."""
-    *_, width, height = map(float, svg.get("viewBox").split())
-    points = min(float(each.get("font-size")) for each in svg.iter(SVG + "text"))
-    return points * min(1920 / width, 1080 / height)
+def inspect_figure(figure, positions=(None,)):
+    frames = [Frame.from_figure(figure, position, None) for position in positions]
+    return inspect_pdf(render_pdf_document(frames))
 
 
-@cache
-def load_font(weight):
-    path = font_manager.findfont(font_manager.FontProperties(family="DejaVu Sans", weight=weight))
-    return ImageFont.truetype(path, REFERENCE_FONT_SIZE)
+def inspect_pdf(content):
+    resources = PDFResourceManager()
+    device = PDFPageAggregator(resources)
+    pages = []
+    for page in PDFPage.get_pages(io.BytesIO(content)):
+        PDFPageInterpreter(resources, device).process_page(page)
+        pages.append(measure_page(device.get_result()))
+    return pages
 
 
-def measure_text_box(element):
-    x, y, size = (float(element.get(name)) for name in ("x", "y", "font-size"))
-    font, text = load_font(element.get("font-weight", "normal")), element.text.rstrip()
-    width = font.getlength(text) * size / REFERENCE_FONT_SIZE
-    return Box(x + 1.5, y - 0.76 * size, x + width - 1.5, y + 0.2 * size, text)
+def flatten(item):
+    return [*flatten(child) for child in item] if isinstance(item, LTContainer) else [item]
 
 
-def parse_points(text):
-    return np.array(re.findall(r"-?[\d.]+", text), float).reshape(-1, 2)
+def measure_page(layout):
+    items = flatten(layout)
+    characters = [each for each in items if isinstance(each, LTChar) and each.get_text().strip()]
+    [(points, _)] = Counter(round(each.size, 1) for each in characters).most_common(1)
+    return Page(
+        unicodedata.normalize("NFKC", "".join(each.get_text() for each in characters)),
+        points * min(1920 / layout.width, 1080 / layout.height),
+        find_defects(items, layout.width, layout.height),
+        (layout.width, layout.height),
+    )
 
 
-def sample_path(path):
-    points, t = parse_points(path.get("d")), np.linspace(0, 1, 80)[:, None]
-    curves = (points[i : i + 4] for i in range(0, len(points) - 1, 3))
-    return [
-        (1 - t) ** 3 * a + 3 * t * (1 - t) * ((1 - t) * b + t * c) + t**3 * d
-        for a, b, c, d in curves
-    ]
+def find_defects(items, width, height):
+    letters = [each for each in items if isinstance(each, LTChar) and each.get_text().isalnum()]
+    # The body of a lowercase letter, which every letter and digit covers.
+    x0, x1, baseline, size = np.array([(c.x0, c.x1, c.matrix[5], c.size) for c in letters]).T
+    low = np.stack([x0 + (x1 - x0) / 6, baseline + size / 20], axis=1)
+    high = np.stack([x1 - (x1 - x0) / 6, baseline + 0.43 * size], axis=1)
+    intersects = (low[:, None] < high[None]).all(axis=2)
+    is_crossed = np.zeros(len(letters), bool)
+    for point in np.array_split(sample_visible_strokes(items), 20):
+        is_inside = (low[:, None] < point[None]) & (point[None] < high[:, None])
+        is_crossed |= is_inside.all(axis=2).any(axis=1)
+    masks = {
+        "overlap": np.triu(intersects & intersects.T, 1).any(axis=1),
+        "crossed": is_crossed,
+        "clipped": (low < 0).any(axis=1) | (high > (width, height)).any(axis=1),
+    }
+    return [(kind, letters[i].get_text()) for kind in masks for i in np.flatnonzero(masks[kind])]
 
 
-def find_defects(svg):
-    """Return each overlapped, crossed or clipped text, and each box that an edge runs through."""
-    texts, boxes, samples = [], [], [np.empty((0, 2))]
-    for group in svg.iter(SVG + "g"):
-        path = group.find(SVG + "path")
-        texts += [measure_text_box(e) for e in group.findall(SVG + "text") if e.text.strip()]
-        if group.get("class") == "edge":
-            samples += sample_path(path)
-        elif path is not None and not re.search(r"_(m\d+|cap|fill|back)$", group.get("id")):
-            points = parse_points(path.get("d"))
-            boxes.append(Box(*points.min(axis=0) + 1, *points.max(axis=0) - 1, group.get("id")))
-    x, y = np.concatenate(samples).T
-    callouts = [box for box in boxes if box.name.endswith("_callout")]
-    for callout in callouts:  # it is opaque, and painted over the edges
-        is_visible = ~callout.contains(x, y)
-        x, y = x[is_visible], y[is_visible]
+def sample_visible_strokes(items):
+    """Return points on every line, except where a shape is later filled over it."""
+    points = np.empty((0, 2))
+    for path in (each for each in items if isinstance(each, LTCurve)):
+        if path.fill:
+            points = points[~((path.bbox[:2] < points) & (points < path.bbox[2:])).all(axis=1)]
+        if path.stroke:
+            points = np.concatenate([points, *sample_segments(path.original_path)])
+    return points
 
-    *_, width, height = map(float, svg.get("viewBox").split())
-    defects = [("crossed", box.name) for box in texts if box.contains(x, y).any()]
-    for box in boxes:
-        interior = Box(box.left + 5, box.top + 5, box.right - 5, box.bottom - 5, box.name)
-        if interior.contains(x, y).any():
-            defects.append(("edge through", box.name))
-    for text in texts:
-        if not (text.left > 0 and text.right < width and -height < text.top and text.bottom < 0):
-            defects.append(("clipped", text.name))
-        for box in filter(text.intersects, boxes):
-            if not (box.contains(text.left, text.top) and box.contains(text.right, text.bottom)):
-                defects.append(("on the border", text.name, box.name))
-    for group in (texts, boxes):
-        defects += [
-            ("overlap", a.name, b.name) for a, b in combinations(group, 2) if a.intersects(b)
-        ]
-    return defects
+
+def sample_segments(commands):
+    start = end = np.array(commands[0][1])
+    for _, *operands in commands[1:]:
+        controls = np.array([end, *(operands or [start])])
+        end, count = controls[-1], int(np.ptp(controls, axis=0).sum() / 3) + 2
+        t = np.linspace(0, 1, count)[:, None]
+        while len(controls) > 1:  # De Casteljau's algorithm
+            controls = [(1 - t) * a + t * b for a, b in zip(controls, controls[1:])]
+        yield controls[0]

@@ -76,7 +76,7 @@ class Model(Subject):
         return (_make_cached_span(content, self.style, color, is_stacked=is_stacked),)
 
     def make_legend(self, gradient: Line | None) -> list[Spans]:
-        """Return the entries for values, for any `gradient`, and for what a pass has not reached."""
+        """Return the entries for values, for any `gradient`, and for numbers not yet reached."""
         entries = [make_legend_entry("square", self.translate("value"), "value")]
         if gradient is not None:
             entries.append(make_legend_entry("square", *self.typeset(gradient), "gradient"))

@@ -112,7 +112,7 @@ def render_pdf_document(
     title: str = "",
     bookmarks: Sequence[str] = (),
 ) -> bytes:
-    """Return a PDF with a page for each frame, of the frame's size or else of `page_size` points."""
+    """Return a PDF with a page for each frame, of `page_size` points or else of its own size."""
     scale = min(frames[0].size.compute_scale(_MAX_PDF_SIZE), 1)
     page_size = page_size or Size(*(scale * side for side in frames[0].size))
     data = _encode_document(frames, page_size, title=title, bookmarks=bookmarks)

@@ -15,8 +15,6 @@ from pytest import approx
 from micrograd_cz import MatrixMLP, Value, backprop, draw, save_steps
 from tests.helpers import ROOT, build_square_example
 
-pytestmark = pytest.mark.usefixtures("fastest_renderer")
-
 MARKUP = r"50% & $x_1$ \end{frame} #{ <b>"
 
 

@@ -9,8 +9,6 @@ from PIL import Image
 from micrograd_cz import MatrixMLP, Stepper, backprop, draw, save_steps
 from tests.helpers import build_chain, build_square_example
 
-pytestmark = pytest.mark.usefixtures("fastest_renderer")
-
 
 def read_files(directory):
     return {path.name: path.read_bytes() for path in sorted(directory.iterdir())}
