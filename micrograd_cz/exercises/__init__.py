@@ -1,1 +1,1 @@
-"""Exercises: generation, grading and Moodle questions."""
+"""Exercises and exams: generation, sheets, storage and grading."""

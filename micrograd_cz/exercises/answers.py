@@ -7,16 +7,19 @@ from decimal import Decimal
 from fractions import Fraction
 from numbers import Real
 
-from ..utils.numbers import ParsedNumber, parse_number
+from ..utils.numbers import MINUS_SIGNS, ParsedNumber, parse_number
+from .exactness import DECIMAL_PLACES
 
-type Answer = str | float | Fraction | Decimal
+type Answer = str | float | Fraction | Decimal | None
 
-RELATIVE_NOISE, ABSOLUTE_NOISE = 1e-7, 1e-14  # of the arithmetic itself
+RELATIVE_NOISE = 1e-7  # of the arithmetic itself
 MAX_DECIMAL_COMMA_VALUE = 100  # near it, 1,250 cannot mean 1250
 
 
-def parse_answer(name: str, answer: Answer, expected: float, lang: str) -> ParsedNumber:
-    """Parse the answer for the quantity `name`. A float has the digits that Python prints."""
+def parse_answer(name: str, answer: Answer, expected: float, lang: str) -> ParsedNumber | None:
+    """Return None for a blank answer, a dash or nan. A float has the digits that Python prints."""
+    if answer is None or answer != answer or not str(answer).strip().strip(f"-—{MINUS_SIGNS}"):
+        return None
     if isinstance(answer, bool) or not isinstance(answer, str | Real | Decimal):
         raise TypeError(f"the answer for {name!r} must be a number or a string; got {answer!r:.60}")
     text = _extract_number(answer) if isinstance(answer, str) else str(answer).removesuffix(".0")
@@ -45,7 +48,7 @@ def is_match(answer: ParsedNumber, references: Iterable[float]) -> bool:
         return False
     nearest = min(max(answer.value, min(finite_references)), max(finite_references))
     error = abs(answer.value - nearest)
-    if error <= RELATIVE_NOISE * abs(nearest) + ABSOLUTE_NOISE:
+    if error <= RELATIVE_NOISE * abs(nearest):
         return True
     if (answer.significant_digits or 0) < 2:
         return error <= min(answer.resolution * 0.500001, _get_max_error(answer, nearest))
@@ -56,7 +59,7 @@ def is_match(answer: ParsedNumber, references: Iterable[float]) -> bool:
 def _get_max_error(answer: ParsedNumber, reference: float) -> float:
     """Limit the tolerance of a single digit: 0.1 is no answer for 1/8, nor is 0 for 0.4."""
     if answer.value == 0:
-        return math.inf if answer.resolution <= 1e-4 else 0.0
+        return 0.5 * 10.0**-DECIMAL_PLACES  # a spreadsheet saves 0.0000 as 0
     if answer.resolution <= 0.01:
         return math.inf
     return abs(reference) * (1e-3 if answer.resolution >= 1 else 0.05)

@@ -1,40 +1,38 @@
 """`generate_exercises`: variants of a backpropagation that can be computed by hand."""
 
+import base64
+import hashlib
+import math
 import random
+from collections import Counter
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import islice
-from typing import TypedDict, Unpack
+from itertools import islice, takewhile
+from typing import Any, NamedTuple, TypedDict, Unpack
 
 from ..losses import LossChoice, Reduction
-from ..network import (
-    Activations,
-    Architecture,
-    LayeredNetwork,
-    Network,
-    NeuronGraph,
-)
-from ..network.architecture import parse_architecture
-from ..nn import MLP, DAGNetwork
-from ..stepping.network.backprop import backprop
+from ..network import Activations, Network
 from ..stepping.network.notations import NotationName
-from ..stepping.network.trace import BackpropTrace, TraceForm
-from ..utils.validation import validate_integer, validate_positive
-from . import requirements
-from .construction import Givens, GivensSampler
-from .exercise import Exercise, QuestionChoice, select_questions
+from ..stepping.network.trace import TraceForm
+from ..utils.validation import validate_integer
+from .calculation import Calculation
+from .exactness import IRRATIONAL, MAX_DENOMINATOR, MIN_DIFFERENCE, find_max_denominator
+from .exam import MAX_VARIANTS, Exam, QuestionChoice, select_questions
+from .exercise import Exercise
 from .exercise_set import ExerciseSet
-from .questions import Questions
-from .requirements import VisibleMistakes
+from .formulas import FormulaTemplate, is_formula
+from .networks.template import NetworkTemplate, get_topology
+from .template import Givens, Template
 
-MAX_VARIANTS = 500
-MAX_DERIVATIVES = 300  # weights × samples × updates, in one variant
+type Answers = tuple[float, ...]
+type VisibleMistakes = set[tuple[str, str]]  # a mistake, and a kind of answer that it changes
+
 CALIBRATION_DRAWS = 150  # that determine how many stages can be exact
 CALIBRATION_VARIANTS = 6  # that determine which mistakes can be visible
 MAX_DRAWS = 3000  # for one variant
 MAX_COMPARED_VARIANTS = 12  # for one variant
-PREFERRED_MAGNITUDE = 4.0  # of any number; it grows with each rejected draw
+PREFERRED_SHARED_FRACTION = 0.25  # of the answers, between two variants
+COMPARED_PLACES = 8
+FORCED_KINDS = ("xi", "y", "slope")  # ξ = 0 makes these equal in all variants
 
 
 class BackpropOptions(TypedDict, total=False):
@@ -69,209 +67,189 @@ def generate_exercises(
 ) -> ExerciseSet:
     """Return `count` distinct variants, whose numbers are fractions up to `max_denominator`.
 
-    `architecture` is a string such as "2-2-1", or a network whose topology and activations are
-    kept. `questions` lists quantities ("dE/dw3,1") or phases ("forward", "backward", "gradient",
-    "update"), or maps them to points; the default is every quantity. Other keywords go to
-    `backprop`. Where fractions are impossible, as with tanh, the sheet says how to round.
+    `architecture` is a string such as "2-2-1", a network whose topology and activations are kept,
+    or a formula such as "(a*b + c)^2". `questions` lists quantities ("dE/dw3,1") or phases
+    ("forward", "backward", "gradient", "update"), or maps them to points; the default is every
+    quantity. Other keywords go to `backprop`. Where fractions are impossible, as with tanh, the
+    sheet says how to round.
 
-    >>> exercises = generate_exercises("2-2-1", count=3, questions=["E", "dE/dw3,1"])
-    >>> exercises[0]
+    >>> generate_exercises("2-2-1", count=3, questions=["E", "dE/dw3,1"])[0]
     Exercise(2-2-1, 2 questions, exact)
-    >>> exercises[0].answers["E"]
-    0.125
+    >>> list(generate_exercises("(a*b + c)^2")[0].answers)
+    ['u1', 'u2', 'y', 'dy/du2', 'dy/dc', 'dy/du1', 'dy/db', 'dy/da']
     """
     count = validate_integer("count", count, 1, MAX_VARIANTS)
     rng = random.Random(validate_integer("seed", seed, 0))
-    limit = validate_integer("max_denominator", max_denominator, 1, requirements.MAX_DENOMINATOR)
-    pass_count = validate_integer("sample_count", sample_count)
-    pass_count *= validate_integer("iterations", options.get("iterations", 1))
-    template = _make_template(architecture, activation, output, steepness, pass_count)
-    options.setdefault("fractions", True)
-    generator = _Generator(template, sample_count, limit, questions, options, rng)
-    return ExerciseSet(generator.iterate_exercises(count))
-
-
-def _make_template(
-    architecture: object, activation: Activations, output: str, steepness: float, pass_count: int
-) -> Architecture | NeuronGraph:
-    template: Architecture | NeuronGraph
-    if isinstance(architecture, str):
-        nin, *nouts = parse_architecture(architecture)
-        template = Architecture.from_sizes(nin, nouts, activation, output, steepness)
-    elif not isinstance(architecture, Network):
-        raise TypeError(
-            f'architecture must be a string such as "2-2-1", or a network; got {architecture!r:.60}'
-        )
-    elif (activation, output, steepness) != ("sigmoid", "sigmoid", 1):
-        raise ValueError("a network keeps its activations; omit activation, output and steepness")
-    elif isinstance(architecture, LayeredNetwork) and not architecture.get_unsupported_reason():
-        template = architecture.architecture
+    max_denominator = validate_integer("max_denominator", max_denominator, 1, MAX_DENOMINATOR)
+    settings: dict[str, Any] = {"fractions": True, **options}
+    template: Template[Any]
+    if isinstance(architecture, str) and is_formula(architecture):
+        if (activation, output, steepness, sample_count) != ("sigmoid", "sigmoid", 1, 1):
+            raise ValueError("a formula takes no activation, output, steepness or sample_count")
+        template = FormulaTemplate(architecture, settings)
     else:
-        template = architecture.graph
-    if (derivative_count := template.weight_count * pass_count) > MAX_DERIVATIVES:
-        raise ValueError(
-            f"an exercise has at most {MAX_DERIVATIVES} derivatives (weights × samples × updates); "
-            f"got {derivative_count:,}"
-        )
-    return template
+        topology = get_topology(architecture, activation, output, steepness)
+        template = NetworkTemplate(topology, sample_count, settings)
+    generator = _Generator(template, max_denominator, questions, rng)
+    variants = generator.select_variants(count)
+    content = [(each.givens, each.answers, [*generator.points.values()]) for each in variants]
+    exam = Exam(template, generator.points, max_denominator, _compute_fingerprint(content))
+    return ExerciseSet(
+        Exercise(exam, number, variant.givens, variant.calculation)
+        for number, variant in enumerate(variants, 1)
+    )
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    """The givens of a variant, with its network and its solution."""
+def _compute_fingerprint(content: object) -> str:
+    return base64.b32encode(hashlib.sha256(repr(content).encode()).digest()).decode()[:6]
 
+
+class _Candidate(NamedTuple):
     givens: Givens
-    net: MLP | DAGNetwork
-    trace: BackpropTrace
-
-    @cached_property
-    def stages(self) -> list[list[float]]:
-        return requirements.collect_stages(self.trace)
-
-    @cached_property
-    def magnitude(self) -> float:
-        """The largest number, doubled if an update increases the error."""
-        is_increasing = any((each.new_E or 0) > each.E for each in self.trace.iterations)
-        return max(abs(x) for stage in self.stages for x in stage) * (2 if is_increasing else 1)
-
-    @property
-    def givens_key(self) -> Hashable:
-        return str(self.givens)
-
-    @property
-    def gradient_key(self) -> Hashable:
-        return tuple(self.trace.iterations[0].dE_dw.values())
+    calculation: Calculation
+    stages: list[list[float]]
+    answers: Answers  # rounded, so that they are equal on every machine
 
 
 class _Generator:
-    """Verifies constructed givens with `backprop`, and selects the best of them.
+    """Solves random givens, and selects the best of them.
 
-    What is attainable depends on the network and the options. So calibration draws determine how
-    many stages can be exact, how small the numbers can be and which mistakes can be visible. Each
-    variant must then attain that.
+    What is attainable depends on the template. So calibration draws determine how many stages can
+    be exact, how small the numbers can be and which mistakes can be visible. Each variant must
+    then attain that.
     """
 
     def __init__(
         self,
-        template: Architecture | NeuronGraph,
-        sample_count: int,
+        template: Template[Any],
         max_denominator: int,
         questions: QuestionChoice,
-        options: BackpropOptions,
         rng: random.Random,
     ) -> None:
-        self.template, self.max_denominator, self.options = template, max_denominator, options
-        self.graph = template if isinstance(template, NeuronGraph) else template.graph
-        graph = self.graph if options.get("bias", True) else self.graph.without_biases()
-        rate = options.get("learning_rate")
-        scale = 1.0 if rate is None else validate_positive("learning_rate", rate)
-        is_coupled = sample_count > 1 or options.get("iterations", 1) > 1
-        self.sampler = GivensSampler(graph, sample_count, max_denominator, scale, is_coupled, rng)
-        self.points = select_questions(
-            self._build_candidate(self.sampler.draw_givens()).trace, questions
-        )
-        self.preferred_magnitude = PREFERRED_MAGNITUDE
-        self.exact_stage_count = self._measure_exact_stage_count()
+        self._template, self._max_denominator = template, max_denominator
+        self._givens = template.draw_givens(max_denominator, rng)
+        self.points = select_questions(template.solve_givens(next(self._givens)), questions)
+        self._preferred_magnitude = template.preferred_magnitude
+        self._exact_stage_count = self._measure_exact_stage_count()
+        self._used_givens: set[str] = set()
+        self._used_answers: set[Answers] = set()
+        self._mistaken_answers: set[Answers] = set()
+        self._answer_counts: Counter[Hashable] = Counter()
 
-    def iterate_exercises(self, count: int) -> Iterator[Exercise]:
-        candidates = [
-            each
-            for _ in range(CALIBRATION_VARIANTS)
-            if (each := self._draw_suitable_candidate(set()))
-        ]
-        expected_mistakes = {*self._find_visible_mistakes(each) for each in candidates}
-        self.preferred_magnitude = max(
-            [PREFERRED_MAGNITUDE, *(each.magnitude for each in candidates)]
+    def select_variants(self, count: int) -> list[_Candidate]:
+        examples = [x for _ in range(CALIBRATION_VARIANTS) if (x := self._draw_candidate())]
+        expected_mistakes = {*self._find_visible_mistakes(each) for each in examples}
+        self._preferred_magnitude = max(
+            [self._preferred_magnitude, *map(self._measure_magnitude, examples)]
         )
-        used_keys: set[Hashable] = set()
-        for index in range(count):
-            candidate = self._select_best_candidate(used_keys, expected_mistakes)
-            if candidate is None:
+        variants: list[_Candidate] = []
+        while len(variants) < count:
+            if (variant := self._select_best_candidate(expected_mistakes)) is None:
                 raise ValueError(
-                    f"count={count} needs more distinct variants than the {index} that were found; "
-                    "use a larger network"
+                    f"count={count} needs more distinct variants than the {len(variants)} that "
+                    "were found; use a larger network or formula, or a larger max_denominator"
                 )
-            used_keys |= {candidate.givens_key, candidate.gradient_key}
-            yield self._to_exercise(candidate)
+            variants.append(variant)
+            self._used_givens.add(str(variant.givens))
+            self._used_answers.add(variant.answers)
+            self._mistaken_answers.update(self._replay_mistakes(variant).values())
+            self._answer_counts.update(self._list_free_answers(variant))
+        return variants
 
-    def _build_candidate(self, givens: Givens) -> _Candidate:
-        weights = dict.fromkeys(self.graph.iterate_edges(), 0.0) | givens.weights
-        net = (
-            DAGNetwork.from_graph(self.graph, weights)
-            if isinstance(self.template, NeuronGraph)
-            else MLP.from_architecture(self.template, self.graph.to_matrices(weights))
-        )
-        return _Candidate(givens, net, backprop(net, givens.X, givens.D, **self.options))
-
-    def _draw_candidates(self, draw_count: int) -> Iterator[_Candidate]:
-        candidates = (self._build_candidate(self.sampler.draw_givens()) for _ in range(draw_count))
-        return (each for each in candidates if requirements.is_well_posed(each.trace))
+    def _draw_well_posed_candidates(self) -> Iterator[_Candidate]:
+        for givens in islice(self._givens, MAX_DRAWS):
+            calculation = self._template.solve_givens(givens)
+            if self._template.is_well_posed(calculation):
+                values = (calculation.get_quantity(key).value for key in self.points)
+                answers = tuple(round(x, COMPARED_PLACES) for x in values)
+                stages = self._template.collect_stages(calculation)
+                yield _Candidate(givens, calculation, stages, answers)
 
     def _count_exact_stages(self, candidate: _Candidate) -> int:
-        return requirements.count_exact_stages(candidate.stages, self.max_denominator)
+        """Return how many stages, from the first, have only denominators within the limit."""
+        denominators = map(find_max_denominator, candidate.stages)
+        return len([*takewhile(lambda x: x <= self._max_denominator, denominators)])
+
+    def _measure_magnitude(self, candidate: _Candidate) -> float:
+        return self._template.measure_magnitude(candidate.calculation, candidate.stages)
 
     def _measure_exact_stage_count(self) -> int:
         """Return the largest number of exact stages that two of the calibration draws attain."""
-        candidates: list[_Candidate] = []
-        counts: list[int] = []
-        for candidate in islice(self._draw_candidates(MAX_DRAWS), CALIBRATION_DRAWS):
-            if not requirements.has_rational_activations(self.graph):
+        counts, denominators = [], []
+        for candidate in islice(self._draw_well_posed_candidates(), CALIBRATION_DRAWS):
+            if not self._template.can_be_exact:
                 return 0
-            candidates.append(candidate)
             counts.append(self._count_exact_stages(candidate))
+            denominators.append(find_max_denominator(candidate.stages[0]))
             if counts.count(len(candidate.stages)) == 2:
                 break
-        if not candidates:
+        if not counts:
             raise ValueError(
-                f"no weights were found for the {self.graph.name} network that keep each ReLU off "
-                "its kink and most gradients nonzero; use fewer layers, or a smaller learning_rate"
+                "no numbers were found that keep each ReLU or max off its kink and most gradients "
+                "nonzero; use a smaller network, formula or learning_rate"
             )
-        if max(counts) == 0:
-            denominators = (
-                requirements.find_max_denominator(each.stages[0]) for each in candidates
+        if max(counts) == 0 and min(denominators) != IRRATIONAL:
+            raise ValueError(
+                f"max_denominator={self._max_denominator} is too small for this exercise, whose "
+                f"variants reach the denominator {min(denominators)}; pass at least that"
             )
-            if (denominator := min(denominators)) != requirements.IRRATIONAL:
-                raise ValueError(
-                    f"max_denominator={self.max_denominator} is too small for this network, whose "
-                    f"variants reach the denominator {denominator}; pass at least that"
-                )
         return max(sorted(counts)[-2:][0], min(max(counts), 1))
 
-    def _draw_suitable_candidate(self, used_keys: set[Hashable]) -> _Candidate | None:
+    def _draw_candidate(self) -> _Candidate | None:
         """Return a new variant that is exact enough, preferably with small numbers."""
-        max_magnitude = self.preferred_magnitude
+        max_magnitude = self._preferred_magnitude
         smallest: _Candidate | None = None
-        for candidate in self._draw_candidates(MAX_DRAWS):
-            is_exact = self._count_exact_stages(candidate) >= self.exact_stage_count
-            if is_exact and candidate.givens_key not in used_keys:
-                smallest = min(smallest or candidate, candidate, key=lambda each: each.magnitude)
-            if smallest and smallest.magnitude <= max_magnitude:
+        for candidate in self._draw_well_posed_candidates():
+            is_exact = self._count_exact_stages(candidate) >= self._exact_stage_count
+            if is_exact and str(candidate.givens) not in self._used_givens:
+                smallest = min(smallest or candidate, candidate, key=self._measure_magnitude)
+            if smallest and self._measure_magnitude(smallest) <= max_magnitude:
                 break
             max_magnitude *= 1.15
         return smallest
 
-    def _select_best_candidate(
-        self, used_keys: set[Hashable], expected_mistakes: VisibleMistakes
-    ) -> _Candidate | None:
-        """Return a variant that shows each expected mistake and has a new gradient, if possible."""
-        best, min_penalty = None, len(expected_mistakes) * 2 + 2
+    def _select_best_candidate(self, expected_mistakes: VisibleMistakes) -> _Candidate | None:
+        """Return a variant that shows each expected mistake and has new answers, if possible."""
+        best, min_penalty = None, math.inf
         for _ in range(MAX_COMPARED_VARIANTS):
-            if min_penalty == 0 or (candidate := self._draw_suitable_candidate(used_keys)) is None:
+            if min_penalty <= PREFERRED_SHARED_FRACTION or not (
+                candidate := self._draw_candidate()
+            ):
                 break
-            hidden_mistakes = expected_mistakes - self._find_visible_mistakes(candidate)
-            penalty = 2 * len(hidden_mistakes) + (candidate.gradient_key in used_keys)
+            penalty = self._measure_shared_fraction(candidate)
+            penalty += candidate.answers in self._used_answers
+            if penalty < min_penalty:
+                penalty += 2 * len(expected_mistakes - self._find_visible_mistakes(candidate))
+                penalty += self._is_confusable(candidate) / 2
             if penalty < min_penalty:
                 best, min_penalty = candidate, penalty
         return best
 
-    def _find_visible_mistakes(self, candidate: _Candidate) -> VisibleMistakes:
-        return requirements.find_visible_mistakes(candidate.trace, self.points)
+    def _is_confusable(self, candidate: _Candidate) -> bool:
+        """Return whether an honest mistake in one variant would look like a copy of another."""
+        mistaken_answers = self._replay_mistakes(candidate).values()
+        is_mistaken = candidate.answers in self._mistaken_answers
+        return is_mistaken or not self._used_answers.isdisjoint(mistaken_answers)
 
-    def _to_exercise(self, candidate: _Candidate) -> Exercise:
-        X, D = candidate.givens.X, candidate.givens.D
-        x, d = (X, D) if len(X) > 1 else (X[0], D[0])
-        questions = list(map(Questions(candidate.trace).get_question, self.points))
-        points = {question.name: self.points[question.key] for question in questions}
-        return Exercise(
-            candidate.net, x, d, candidate.trace, questions, points, self.max_denominator
-        )
+    def _list_free_answers(self, candidate: _Candidate) -> list[Hashable]:
+        pairs = zip(self.points, candidate.answers)
+        return [(key, answer) for key, answer in pairs if key.kind not in FORCED_KINDS]
+
+    def _measure_shared_fraction(self, candidate: _Candidate) -> float:
+        """Return the mean fraction of its answers that an earlier variant has too."""
+        counts = [self._answer_counts[answer] for answer in self._list_free_answers(candidate)]
+        return sum(counts) / max(len(counts) * len(self._used_givens), 1)
+
+    def _replay_mistakes(self, candidate: _Candidate) -> dict[str, Answers]:
+        return {
+            name: tuple(round(replay.compute_value(key), COMPARED_PLACES) for key in self.points)
+            for name, replay in candidate.calculation.mistake_replays.items()
+        }
+
+    def _find_visible_mistakes(self, candidate: _Candidate) -> VisibleMistakes:
+        return {
+            (name, key.kind)
+            for name, wrong_answers in self._replay_mistakes(candidate).items()
+            for key, right, wrong in zip(self.points, candidate.answers, wrong_answers)
+            if abs(wrong - right) >= MIN_DIFFERENCE
+        }

@@ -1,26 +1,31 @@
 """`grade_answers`: mark a solution by hand, with follow-through and the cause of each error."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache, partial
 from itertools import product
 from typing import Any
 
-from ..checking.networks.mistakes import CHANGES, Change, get_form_rank
-from ..checking.networks.trace_replay import RELATIVE_NOISE, TraceEquations, TraceReplay
+from ..checking.networks.trace_replay import RELATIVE_NOISE, TraceReplay
+from ..stepping.graph.stepper import Stepper
 from ..stepping.keys import QuantityKey
 from ..stepping.network.trace import BackpropTrace
-from ..utils.numbers import ParsedNumber
+from ..symbolic.style import Style
 from .answers import Answer, is_match, parse_answer
-from .grading_report import AnswerStatus, GradedAnswer, Grading, format_feedback
-from .questions import Question, Questions
+from .calculation import Calculation, Question
+from .fairness import AnswerKeys, Numbers, require_full_precision, withhold_follow_through
+from .formulas import FormulaCalculation
+from .grading_report import AnswerStatus, GradedAnswer, Grading
+from .networks.calculation import NetworkCalculation
 
 MIN_WORKING_DIGITS = 3  # with fewer, rounded intermediate results can be arbitrarily far off
 MAX_GUARD_DIGITS = 2  # kept in the calculation beyond those of an answer, as exam sheets ask
 
 
-def grade_answers(trace: BackpropTrace, answers: Mapping[str, Answer]) -> Grading:
-    """Grade answers for any of the quantities of `trace`, a result of `backprop`.
+def grade_answers(
+    trace: BackpropTrace | Stepper, answers: Mapping[str, Answer], *, lang: str | None = None
+) -> Grading:
+    """Grade answers for any of the quantities of `trace`, a result of `backprop` or a `Stepper`.
 
     An answer that is right given the student's own earlier answers is not penalized again. Names
     are like "xi3", "dE/dw3,1" or "∂E/∂w₃₁", and numbers like -0.0625, "−0,062" or "-1/16".
@@ -31,48 +36,90 @@ def grade_answers(trace: BackpropTrace, answers: Mapping[str, Answer]) -> Gradin
     >>> [entry.status for entry in result.entries.values()], result.entries["dE/dy2"].mistake
     (['correct', 'incorrect', 'follow_through'], 'flipped_sign')
     """
-    questions = Questions(trace)
+    calculation = to_calculation(trace)
+    if not (matches := match_answers(calculation, answers)):
+        raise ValueError("answers must have at least one entry; got none")
+    questions = {
+        Question(key, calculation.get_quantity(key).value, name): answer
+        for key, (name, answer) in matches.items()
+    }
+    style = trace.style.override(lang=lang)
+    return grade_questions(calculation, questions, style, style.format_number, {})
+
+
+def to_calculation(trace: BackpropTrace | Stepper) -> Calculation:
+    if not isinstance(trace, BackpropTrace | Stepper):
+        raise TypeError(f"trace must be a result of backprop, or a Stepper; got {trace!r:.60}")
+    return FormulaCalculation(trace) if isinstance(trace, Stepper) else NetworkCalculation(trace)
+
+
+def match_answers(
+    calculation: Calculation, answers: Mapping[str, Answer]
+) -> dict[QuantityKey, tuple[str, Answer]]:
+    """Return the name and the answer for each quantity, in the order of the calculation."""
     if not callable(getattr(answers, "items", None)):
         raise TypeError(f"answers must be a dict such as {{'y3': '1/2'}}; got {answers!r:.60}")
-    if len(answers) == 0:
-        raise ValueError("answers must have at least one entry; got none")
-    submissions: dict[QuantityKey, tuple[str, Answer, Question]] = {}
+    matches: dict[QuantityKey, tuple[str, Answer]] = {}
     for name, answer in answers.items():
-        question = questions.find_question(name)
-        if question.key in submissions:
-            other_name = submissions[question.key][0]
-            raise ValueError(f"{other_name!r} and {name!r} name the same quantity; give it once")
-        submissions[question.key] = name, answer, question
+        if (key := calculation.find_question(name).key) in matches:
+            raise ValueError(
+                f"{matches[key][0]!r} and {name!r} name the same quantity; give it once"
+            )
+        matches[key] = name, answer
+    return {key: matches[key] for key in calculation.keys if key in matches}
+
+
+def grade_questions(
+    calculation: Calculation,
+    answers: Mapping[Question, Answer],
+    style: Style,
+    format_number: Callable[[float], str],
+    answer_keys: AnswerKeys,
+) -> Grading:
+    """Grade `answers`, which are in order. `answer_keys` are those that could have been copied."""
     numbers = {
-        key: parse_answer(name, answer, question.value, trace.style.lang)
-        for key, (name, answer, question) in submissions.items()
+        question.key: require_full_precision(calculation, question.key, number, bool(answer_keys))
+        for question, answer in answers.items()
+        if (number := parse_answer(question.name, answer, question.value, style.lang))
     }
-    grader, entries = _Grader(questions.equations, numbers), {}
-    for key in sorted(submissions, key=questions.equations.keys.__getitem__):
-        name, answer, question = submissions[key]
-        entries[name] = grader.grade_answer(question, str(answer).strip())
-    return Grading(entries, trace.style)
+    grader = _Grader(calculation, numbers)
+    entries = {
+        question.name: GradedAnswer(
+            question.key,
+            str(answer).strip() if question.key in numbers else "",
+            question.value,
+            *grader.grade_answer(question),
+            calculation,
+            style,
+            format_number,
+        )
+        for question, answer in answers.items()
+    }
+    variant, is_withheld = withhold_follow_through(calculation, entries, numbers, answer_keys)
+    return Grading(entries, variant, is_withheld, style)
 
 
 class _Grader:
-    """Grades the answers in the trace's order.
+    """Grades the answers in the calculation's order.
 
     A student continues either with a number as written, or with the unrounded one behind it. So
     each equation is replayed on both, and an answer may lie anywhere between the two results.
     """
 
-    def __init__(
-        self, equations: TraceEquations, numbers: Mapping[QuantityKey, ParsedNumber]
-    ) -> None:
-        self._equations, self._numbers = equations, numbers
+    def __init__(self, calculation: Calculation, numbers: Numbers) -> None:
+        self._calculation, self._equations, self._numbers = (
+            calculation,
+            calculation.equations,
+            numbers,
+        )
         self._written = {key: number.value for key, number in numbers.items()}
         self._unrounded = dict(self._written)
-        self._incorrect: dict[QuantityKey, float] = {}
+        self._departures: dict[QuantityKey, float] = {}  # the answers that do not follow
         self._get_replays = cache(self._make_replays)
         self._get_rounding_replays = cache(self._make_rounding_replays)
         self._get_match_count = cache(self._count_reproduced_answers)
 
-    def _make_replays(self, change: Change[Any] | None) -> list[TraceReplay]:
+    def _make_replays(self, change: Any) -> list[TraceReplay]:
         return [TraceReplay(self._equations, x, change) for x in (self._unrounded, self._written)]
 
     def _make_rounding_replays(
@@ -86,42 +133,34 @@ class _Grader:
             is_rounded = rounds_deltas or key.kind != "dE_dxi"
             return float(format(x * tie_factor, number_format)) if is_rounded else x
 
-        answers = self._incorrect if has_guard_digits else self._written
+        answers = self._departures if has_guard_digits else self._written
         return [
             TraceReplay(self._equations, answers, round_value=partial(round_value, *options))
             for options in product((1 - RELATIVE_NOISE, 1 + RELATIVE_NOISE), (False, True))
         ]
 
-    def _replay_equation(self, key: QuantityKey, change: Change[Any] | None = None) -> list[float]:
+    def _replay_equation(self, key: QuantityKey, change: Any = None) -> list[float]:
         return [replay.compute_value(key) for replay in self._get_replays(change)]
 
-    def grade_answer(self, question: Question, answer_text: str) -> GradedAnswer:
-        key, expected, number = question.key, question.value, self._numbers[question.key]
+    def grade_answer(self, question: Question) -> tuple[AnswerStatus, list[str], float]:
+        """Return the status, the mistakes, and the result of the student's earlier answers."""
+        key, expected = question.key, question.value
+        if (number := self._numbers.get(key)) is None:
+            return "blank", [], expected
         is_correct = is_match(number, [expected])
-        results = [expected] if is_correct and not self._incorrect else self._replay_equation(key)
-        follow_through_value, changes = results[0], []
-        status: AnswerStatus = "correct"
+        results = [expected] if is_correct and not self._departures else self._replay_equation(key)
+        result = results[0]
         if is_match(number, results) or (not is_correct and self._has_rounded_intermediates(key)):
-            self._unrounded[key] = follow_through_value
-            if not is_correct and follow_through_value != expected:
-                status = "follow_through"
-        elif is_correct:
-            self._unrounded[key] = expected
-        else:
-            status, changes = "incorrect", self._find_changes(key)
-            self._incorrect[key] = number.value
-            if changes:
-                self._unrounded[key] = self._replay_equation(key, changes[0])[0]
-        mistakes = list(dict.fromkeys(CHANGES[change] for change in changes))
-        feedback = format_feedback(
-            status,
-            mistakes,
-            expected,
-            follow_through_value,
-            self._equations.format_equation(key) if status == "incorrect" else "",
-            self._equations.trace.style,
-        )
-        return GradedAnswer(question.label, answer_text, expected, status, mistakes, feedback)
+            self._unrounded[key] = result
+            return "correct" if is_correct or result == expected else "follow_through", [], result
+        if is_correct:
+            self._unrounded[key] = self._departures[key] = expected
+            return "correct", [], result
+        self._departures[key] = number.value
+        if changes := self._find_changes(key):
+            self._unrounded[key] = self._replay_equation(key, changes[0])[0]
+        mistakes = dict.fromkeys(self._calculation.changes[change] for change in changes)
+        return "incorrect", [*mistakes], result
 
     def _has_rounded_intermediates(self, key: QuantityKey) -> bool:
         """Return whether the answer results from rounding each step to its digits, or more."""
@@ -140,17 +179,16 @@ class _Grader:
             for replays in replay_groups
         )
 
-    def _find_changes(self, key: QuantityKey) -> list[Change[Any]]:
+    def _find_changes(self, key: QuantityKey) -> list[Any]:
         """Return the changes that reproduce this answer and the most others, common forms first."""
-        changes = [
-            c for c in CHANGES if is_match(self._numbers[key], self._replay_equation(key, c))
-        ]
-        if len({CHANGES[change] for change in changes}) > 1:
+        names, number = self._calculation.applicable_changes, self._numbers[key]
+        changes = [c for c in names if is_match(number, self._replay_equation(key, c))]
+        if len({names[change] for change in changes}) > 1:
             max_count = max(map(self._get_match_count, changes))
             changes = [change for change in changes if self._get_match_count(change) == max_count]
-        return sorted(changes, key=get_form_rank)
+        return changes
 
-    def _count_reproduced_answers(self, change: Change[Any]) -> int:
+    def _count_reproduced_answers(self, change: Any) -> int:
         _, replay = self._get_replays(change)
         return sum(
             is_match(number, [replay.compute_value(key)]) for key, number in self._numbers.items()

@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from micrograd_cz import MLP, DAGNetwork, backprop, generate_exercises
-from micrograd_cz.checking.networks.trace_replay import replay_mistakes
 
 RELU = {"activation": "relu", "output": "identity"}
 SKIP_EDGES = [(3, 0), (3, 1), (3, 2), (4, 3), (4, 2), (5, 0), (5, 1), (5, 3), (5, 4)]
@@ -115,7 +114,7 @@ def test_a_seed_repeats_in_any_language():
 )
 def test_usual_mistakes_change_the_answers(options, mistakes):
     for exercise in generate_exercises("2-2-2", 4, **options):
-        replays = replay_mistakes(exercise.trace)
+        replays = exercise.calculation.mistake_replays
         gradient = [q for q in exercise.questions if q.key.kind.endswith("dE_dw")]
         for name in ["flipped_sign", "missing_hidden_derivative", "missing_half", *mistakes]:
             assert any(replays[name].compute_value(q.key) != q.value for q in gradient), name

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from micrograd_cz import MLP, DAGNetwork, backprop, define_op, grade_answers
-from tests.checking.planted import KNOWN_BUGS, plant_bugs
+from tests.checking.injected import KNOWN_BUGS, inject_bugs
 
 COURSE_WEIGHTS = [[[0, 0.5, -0.25], [1, 1, -1]], [[-0.5, 2, -1]]]
 MAZUR_WEIGHTS = [[[0.35, 0.15, 0.2], [0.35, 0.25, 0.3]], [[0.6, 0.4, 0.45], [0.6, 0.5, 0.55]]]
@@ -94,23 +94,23 @@ def test_rounded_intermediate_results_are_not_errors():
 
 
 @pytest.mark.parametrize(
-    ("answers", "expected_mistake"),
+    ("answers", "expected_mistakes"),
     [
         ({"E": "1/4"}, "missing_half"),
         ({"dE/dy3": "-1/4", "dE/dw3,1": "-1/4"}, "missing_hidden_derivative"),
         ({"dE/dy3": "-1/4", "σ′(ξ₃)": "1/4", "dE/dw3,1": "-1/4"}, "missing_hidden_derivative"),
         ({"dE/dw5,3": "-1/4", "dE/dy3": "-1"}, "missing_output_derivative"),
         ({"slope3": "0.235"}, "derivative_of_output"),
-        ({"dE/dw3,0": 0}, "missing_bias_gradient"),
+        ({"dE/dw3,0": 0}, "missing_bias_gradient formula_of_potential"),
         ({"dE/dy3": -1 / 8 * (2 + 1 / 16)}, "updated_weights"),
-        ({"w5,3": 2 - 1 / 16}, "flipped_sign"),
-        ({"dE/dy5": "-1/2", "dE/dw5,3": "-1/8"}, None),  # the ½ is evidently not missing
+        ({"w5,3": 2 - 1 / 16}, "flipped_sign gradient_ascent"),
+        ({"dE/dy5": "-1/2", "dE/dw5,3": "-1/8"}, ""),  # the ½ is evidently not missing
     ],
 )
-def test_cause_of_the_first_error_is_named(answers, expected_mistake):
+def test_cause_of_the_first_error_is_named(answers, expected_mistakes):
     result = grade_answers(make_trace(learning_rate=1), answers)
     entry = result.entries[result.first_error]
-    assert entry.mistakes == ([expected_mistake] if expected_mistake else [])
+    assert entry.mistakes == expected_mistakes.split()
 
 
 def test_mistakes_that_give_the_same_number_are_all_listed():
@@ -120,10 +120,10 @@ def test_mistakes_that_give_the_same_number_are_all_listed():
 
 
 @pytest.mark.parametrize("name", KNOWN_BUGS)
-def test_planted_mistake_is_named_on_random_networks(name):
+def test_injected_mistake_is_named_on_random_networks(name):
     rng = np.random.default_rng(0)
     for form in "neuron", "matrix":
-        problem, _, grads = plant_bugs(rng, [name], sample_counts=[3], sizes=[2, 3, 3])
+        problem, _, grads = inject_bugs(rng, [name], sample_counts=[3], sizes=[2, 3, 3])
         net, X, D, _, loss, reduction = problem.make_arguments(grads)
         trace = backprop(net, X, D, loss, reduction=reduction, form=form)
         edge_gradients = net.graph.to_edge_weights(grads)
@@ -238,8 +238,7 @@ def test_report_is_in_the_language_of_the_trace():
     [
         ({"y9": 1}, ValueError, "'y9' is not a single number"),
         ({"y3": "half"}, ValueError, "'y3' is unreadable.*'half'"),
-        ({"y3": ""}, ValueError, "'y3' is unreadable"),
-        ({"y3": math.nan}, ValueError, "'y3' is unreadable"),
+        ({"y3": math.inf}, ValueError, "'y3' is unreadable"),
         ({"y3": "1/0"}, ValueError, "'y3' is unreadable"),
         ({"y3": [0.5]}, TypeError, "'y3' must be a number"),
         ({"y3": 0.5, "y₃": 0.5}, ValueError, "same quantity"),

@@ -1,12 +1,10 @@
-import base64
 import re
-import subprocess
-from xml.etree import ElementTree
 
 import pytest
-from pytest import approx
 
-from micrograd_cz import generate_exercises, grade_answers
+from micrograd_cz import generate_exercises
+from micrograd_cz.exercises.exercise_set import ExerciseSet
+from tests.documents.printing import compile_latex
 
 TITLE = "Q&A <b> 100% {x} $"
 QUESTIONS = {"y3": 1, "dE/dw3,1": 4}
@@ -56,49 +54,79 @@ def test_html_is_one_file_and_escapes_the_title(exercises, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["exam.html"]
 
 
-def test_czech_key_compiles_with_no_overfull_box(tmp_path, find_executable):
+def test_czech_sheet_and_key_compile_with_no_overfull_box(tmp_path, find_executable):
     exercises = generate_exercises("2-2-1", 1, learning_rate=0.5, lang="cs")
-    exercises.save(tmp_path / "řešení 1%.tex", answers=True, title=TITLE)
-    (tmp_path / "řešení 1%.tex").rename(tmp_path / "key.tex")
-    command = [find_executable("pdflatex"), "-halt-on-error", "key.tex"]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL)
-    assert (result.returncode, b"Overfull" in result.stdout) == (0, False)
+    for answers in False, True:
+        exercises.save(tmp_path / "řešení 1%.tex", answers, title=TITLE)
+        path = (tmp_path / "řešení 1%.tex").rename(tmp_path / "exam.tex")
+        compile_latex(find_executable("pdflatex"), path)
 
 
-def test_a_users_picture_is_not_replaced(exercises, tmp_path):
-    (tmp_path / "exam-variant-2.pdf").write_text("mine")
-    with pytest.raises(ValueError, match=r"exam-variant-2\.pdf"):
-        exercises.save(tmp_path / "exam.tex")
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+def test_an_edited_sheet_is_replaced_only_on_request(exercises, tmp_path):
+    path = tmp_path / "exam.tex"
+    path.write_text(save_and_read(exercises, path) + "% my note\n", "utf-8")
+    with pytest.raises(ValueError, match="overwrite"):
+        exercises.save(path)
+    assert "my note" in path.read_text("utf-8")
+    assert "my note" not in save_and_read(exercises, path, overwrite=True)
+
+
+def test_a_renamed_sheet_keeps_its_pictures(exercises, tmp_path):
+    exercises.save(tmp_path / "exam.md")
+    pictures = {path: path.read_bytes() for path in tmp_path.glob("*.svg")}
+    (tmp_path / "exam.md").rename(tmp_path / "monday.md")
+    generate_exercises("2-2-1", 1, seed=1).save(tmp_path / "exam.md")
+    assert len(pictures) == 2
+    assert pictures == {path: path.read_bytes() for path in pictures}
 
 
 def test_unknown_suffix_raises(exercises, tmp_path):
-    with pytest.raises(ValueError, match="pdflatex"):
-        exercises.save(tmp_path / "exam.pdf")
+    with pytest.raises(ValueError, match=r"\.pdf, \.xml, \.json, \.csv; got .*exam\.docx"):
+        exercises.save(tmp_path / "exam.docx")
 
 
-def test_moodle_fields_have_the_answer_and_feedback_for_mistakes(exercises, tmp_path):
-    exercises.save(tmp_path / "quiz.xml", title=TITLE)
-    questions = ElementTree.parse(tmp_path / "quiz.xml").findall("question[@type='cloze']")
-    for number, (exercise, question) in enumerate(zip(exercises, questions, strict=True), 1):
-        assert question.findtext("name/text") == f"{TITLE}, variant {number}"
-        text, picture = question.findtext("questiontext/text"), question.find("questiontext/file")
-        assert f"@@PLUGINFILE@@/{picture.get('name')}" in text
-        assert base64.b64decode(picture.text).startswith(b"\x89PNG")
-        fields = re.findall(r"\{(\d+):NUMERICAL:(.*?)(?<!\\)\}", text)
-        assert [int(points) for points, _ in fields] == [1, 4]
-        answer_pattern = r"(=|%0%)(-?[\d.]+):([\d.]+)#(.+)"
-        right, *wrong = (re.fullmatch(answer_pattern, x) for x in fields[1][1].split("~"))
-        expected = exercise.trace.dE_dw[3, 1]
-        assert (right[1], float(right[2])) == ("=", approx(expected))
-        assert "sign is flipped" in {float(x[2]): x[4] for x in wrong}[-expected]
-        for answer in wrong:
-            assert grade_answers(exercise.trace, {"dE/dw3,1": float(answer[2])}).score == 0
+def test_a_slice_keeps_the_variants_numbers_and_the_fingerprint(exercises, tmp_path):
+    assert isinstance(exercises[1:], ExerciseSet)
+    sheet = save_and_read(exercises[1:], tmp_path / "exam.txt")
+    assert f"Exam {exercises.fingerprint}, variant 2" in sheet
+    assert "variant 1" not in sheet
 
 
-def test_points_count_right_and_follow_through_answers(exercises):
-    exercise = exercises[0]
-    assert exercise.count_points(exercise.answers) == 5
-    flipped = {"y3": "0,5", "dE/dw31": -exercise.trace.dE_dw[3, 1]}
-    assert exercise.count_points(flipped) == 1
-    assert exercise.count_points(flipped | {"dE/dy5": -exercise.trace.dE_dy[5]}) == 5
+def test_the_fingerprint_follows_the_numbers_and_the_points(exercises):
+    def get_fingerprint(seed=0, questions=QUESTIONS, **options):
+        return generate_exercises("2-2-1", 2, seed, questions=questions, **options).fingerprint
+
+    assert exercises.fingerprint == get_fingerprint(lang="cs")
+    assert (
+        len({get_fingerprint(), get_fingerprint(1), get_fingerprint(0, QUESTIONS | {"y3": 2})}) == 3
+    )
+
+
+def test_a_notebook_shows_the_sheet_without_its_answers():
+    (exercise,) = generate_exercises("2-1", 1, output="tanh", questions="E")
+    html = exercise._repr_html_()
+    assert "<img" in html and "Compute the quantities" in html
+    assert f"{exercise.answers['E']:.4f}"[:-1] not in html + str(exercise)
+
+
+def test_sheet_defines_the_update_and_gives_new_weights_their_own_symbol(tmp_path):
+    exercises = generate_exercises("1-1", 1, learning_rate=0.5, momentum=0.5, questions="update")
+    sheet = save_and_read(exercises, tmp_path / "exam.txt")
+    assert "vⱼᵢ⁺ = μ · vⱼᵢ + ∂E/∂wⱼᵢ, wⱼᵢ⁺ = wⱼᵢ − ε · vⱼᵢ⁺" in sheet
+    assert "w₂₁ = _" not in sheet and "w₂₁⁺ = _" in sheet
+
+
+@pytest.mark.parametrize("form", ["neuron", "matrix"])
+def test_key_derives_each_answer_from_symbols_that_the_sheet_gives(form, tmp_path):
+    exercises = generate_exercises("2-2-1", 1, form=form, questions=["dE/dy3", "delta4"])
+    assert "w₅₃" in save_and_read(exercises, tmp_path / "exam.txt")
+    key = save_and_read(exercises, tmp_path / "key.txt", answers=True)
+    for equation in "∂E/∂y₃ = ∂E/∂y₅ ·", "∂E/∂ξ₄ = ∂E/∂y₄ ·", "∂E/∂y₄ = ∂E/∂y₅ ·", "ξ₃ = w₃₀ +":
+        assert equation in key
+    assert ("W⁽¹⁾ ·" in key) == (form == "matrix")
+
+
+def test_key_of_a_rounded_exam_has_four_places(tmp_path):
+    exercises = generate_exercises("1-1", 1, output="tanh", questions="E")
+    key = save_and_read(exercises, tmp_path / "key.txt", answers=True)
+    assert f"E ≈ {exercises[0].answers['E']:.4f} (1 pt)" in key

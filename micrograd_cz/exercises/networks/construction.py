@@ -13,23 +13,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from ..network import BIAS, Edge, EdgeWeights, NeuronGraph
+from ...network import BIAS, Edge, EdgeWeights, NeuronGraph
+from ..exactness import MIN_KINK_DISTANCE
 
 KINKED_ACTIVATIONS = ("relu", "leaky_relu", "abs")
-MIN_KINK_DISTANCE = 0.01
 MAX_DRAWS_PER_NEURON = 60
 MAX_GIVEN_DENOMINATOR = 4
 
 
-@dataclass(frozen=True)
-class Givens:
-    """The numbers of one variant. X and D have a row for each sample."""
-
-    X: list[list[float]]
-    D: list[list[float]]
-    weights: EdgeWeights
-
-
+@dataclass
 class GivensSampler:
     """Draws givens for `graph` whose gradient, times `scale`, aims at `max_denominator`.
 
@@ -37,26 +29,26 @@ class GivensSampler:
     later update), so they are kept small, and mostly integers.
     """
 
-    def __init__(
-        self,
-        graph: NeuronGraph,
-        sample_count: int,
-        max_denominator: int,
-        scale: float,
-        is_coupled: bool,
-        rng: random.Random,
-    ) -> None:
-        self.graph, self.sample_count, self.is_coupled = graph, sample_count, is_coupled
-        self.rng = rng
+    graph: NeuronGraph
+    sample_count: int
+    max_denominator: int
+    scale: float
+    is_coupled: bool
+    sigmoid_error: float  # |y − d| of a sigmoid output
+    rng: random.Random
+
+    def __post_init__(self) -> None:
+        graph, max_denominator = self.graph, self.max_denominator
         self.bias_denominator = min(MAX_GIVEN_DENOMINATOR, 1 << max_denominator.bit_length() - 1)
         finest_unit = 1 / max_denominator
-        scaled_unit = finest_unit / _get_unit(scale)
+        scaled_unit = finest_unit / _get_unit(self.scale)
         is_feasible = all(
             self._get_output_unit(j) * self._get_input_unit(j) >= scaled_unit for j in graph.outputs
         )
         self.weight_units = self._compute_weight_units(scaled_unit if is_feasible else finest_unit)
 
-    def draw_givens(self) -> Givens:
+    def draw_givens(self) -> tuple[list[list[float]], list[list[float]], EdgeWeights]:
+        """Return X and D, with a row for each sample, and the weights."""
         graph, rng = self.graph, self.rng
         X = self._draw_inputs()
         outputs = [{BIAS: 1.0, **dict(zip(graph.inputs, x))} for x in X]
@@ -72,7 +64,7 @@ class GivensSampler:
             D = [[float(j == k) for j in graph.outputs] for k in classes]
         else:
             D = [[self._draw_target(j, y[j]) for j in graph.outputs] for y in outputs]
-        return Givens(X, D, weights)
+        return X, D, weights
 
     def _compute_weight_units(self, gradient_unit: float) -> dict[Edge, float]:
         """Return the number that each weight is a multiple of, for gradients in `gradient_unit`."""
@@ -95,8 +87,8 @@ class GivensSampler:
         return _get_unit(self.graph.get_activation(j).steepness / 4) if self._is_sigmoid(j) else 1
 
     def _get_output_unit(self, j: int) -> float:
-        """Return the unit of δ_j in an output, where y − d is ±½ or an integer."""
-        return self._get_slope_unit(j) * (0.5 if self._is_sigmoid(j) else 1)
+        """Return the unit of δ_j in an output, where y − d is ±`sigmoid_error` or an integer."""
+        return self._get_slope_unit(j) * (self.sigmoid_error if self._is_sigmoid(j) else 1)
 
     def _get_input_unit(self, j: int) -> float:
         return 0.5 if any(map(self._is_sigmoid, self.graph.get_predecessors(j))) else 1
@@ -186,8 +178,10 @@ class GivensSampler:
 
     def _draw_target(self, j: int, y: float) -> float:
         name = self.graph.get_activation(j).name
-        if name in ("sigmoid", "tanh"):
-            return self.rng.choice((0.0 if name == "sigmoid" else -1.0, 1.0))
+        if name == "sigmoid":
+            return 0.5 + self._draw_signed_number([self.sigmoid_error])
+        if name == "tanh":
+            return self._draw_signed_number([1])
         error = self._draw_signed_number((1, 2))
         nearest = round(y * self.bias_denominator) / self.bias_denominator
         is_unreachable = name in ("relu", "softplus") and nearest < error

@@ -1,0 +1,143 @@
+"""A trace of `backprop` as a calculation by hand. Each question is one number, in any form."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+from ...checking.networks.mistakes import CHANGES, get_form_rank
+from ...checking.networks.trace_replay import TraceEquations
+from ...documents import Image, Section
+from ...stepping.keys import QuantityKey
+from ...stepping.network.neuron_form import build_equation, build_general_formula
+from ...stepping.network.quantities import QUANTITY_KINDS
+from ...stepping.network.steps import PHASES
+from ...stepping.network.trace import BackpropTrace
+from ...stepping.worksheet import build_sections
+from ...symbolic.equation import Equation
+from ...symbolic.expressions import (
+    Chain,
+    Expression,
+    Line,
+    Matrix,
+    Quantity,
+    Symbol,
+    get_symbol,
+    rewrite,
+)
+from ...symbolic.style import Style
+from ..calculation import Calculation, require_equation_limit
+from .names import QuantityNames, is_updated
+lazy from ...drawing.options import Options
+lazy from ...viz import draw
+
+MAX_WEIGHT_ROWS = 24  # between two layers of a picture that has numbers
+
+
+class NetworkCalculation(Calculation):
+    """>>> from micrograd_cz import MLP, backprop
+    >>> calculation = NetworkCalculation(backprop(MLP(2, [2, 1], seed=0), [1, 2], 1))
+    >>> calculation.find_question("∂E/∂w₃₁").name
+    'dE/dw3,1'
+    """
+
+    trace: BackpropTrace
+    equations: TraceEquations
+    changes = {change: CHANGES[change] for change in sorted(CHANGES, key=get_form_rank)}  # noqa: RUF012
+
+    def __init__(self, trace: BackpropTrace) -> None:
+        self.trace, self.name, self.equations = trace, trace.graph.name, TraceEquations(trace)
+        self._neuron_trace = self.equations.trace
+        require_equation_limit(len(self._neuron_trace))
+        self.keys, self.default_keys = self.equations.keys, trace.keys
+        if trace.form == "matrix":
+            results = {*step.produces for step in trace}
+            self.default_keys = [key for key in self.keys if key in results]
+        self.targets = {*s.d.values() for each in trace.iterations for s in each.samples}
+        self.is_one_pass = len(trace.iterations) == len(trace.iterations[0].samples) == 1
+        self._names = QuantityNames(self._neuron_trace, self.keys)
+
+    def get_quantity(self, key: QuantityKey) -> Quantity:
+        return self._neuron_trace.get_quantity(key)
+
+    def format_name(self, key: QuantityKey) -> str:
+        return self._names.format_name(key)
+
+    def find_matching_keys(self, name: str) -> Sequence[QuantityKey]:
+        return self._names.find_keys(name)
+
+    def format_label(self, key: QuantityKey, style: Style) -> str:
+        return self._names.format_label(key, style.lang)
+
+    def get_equation(self, key: QuantityKey, style: Style) -> Equation:
+        equation = self.equations.get_equation(key, style.max_terms)
+        return _mark_new_values(equation, key)
+
+    def get_general_formula(self, key: QuantityKey) -> Expression | None:
+        quantities = self._neuron_trace.get_quantities(key)
+        if not is_updated(key):
+            has_step = self._neuron_trace.get_step_number(key)
+            return build_general_formula(quantities, key) if has_step else None
+        equation = build_equation(quantities.with_letters({key.i: "i", key.j: "j"}), key)
+        return rewrite(_mark_new_values(equation, key).to_chain(Style(), "symbols"), get_symbol)
+
+    def get_phase(self, key: QuantityKey) -> str:
+        return PHASES[self._neuron_trace.get_section(key)]
+
+    def get_heading(self, key: QuantityKey, style: Style) -> str:
+        # Each neuron has a step for δ or for its factors, but not for both.
+        keys = key, key._replace(kind="slope"), key._replace(kind="dE_dxi")
+        step_number = next(filter(None, map(self._neuron_trace.get_step_number, keys)))
+        return self._neuron_trace[step_number - 1].get_section_heading(style)
+
+    def get_related_given(self, key: QuantityKey) -> float | None:
+        is_of_weight = QUANTITY_KINDS[key.kind].scope == "weight"
+        return self.trace.iterations[0].weights[key.j, key.i] if is_of_weight else None
+
+    def build_given_lines(self, keys: Collection[QuantityKey], style: Style) -> list[Line]:
+        """Include the error and the update, since their names leave open a factor such as ½."""
+        defined_keys = {"E": QuantityKey("E")}
+        if any(key.iteration or self.get_phase(key) == "update" for key in keys):
+            updates = [key for key in self.keys if self.get_phase(key) == "update"]
+            defined_keys |= {key.kind: key for key in updates if key.i or not self.trace.has_biases}
+        formulas = map(self.get_general_formula, defined_keys.values())
+        definitions = [*(style.translate("steps.separator"), x) for x in formulas if x][1:]
+        givens = [[*map(_name_entries, line)] for line in self.trace.get_given_lines(style)]
+        return [self.trace.get_introduction(style), definitions, *givens]
+
+    def build_image(self, style: Style, size: tuple[int, int] | None = None) -> Image:
+        graph = self.trace.graph
+        row_count = max(sum(len(graph.get_predecessors(j)) for j in x) for x in graph.layers)
+        options: Options = {"theme": "print", "title": "", "legend": False, "size": size}
+        if row_count > MAX_WEIGHT_ROWS:
+            options["detail"] = "schematic"
+        picture = draw(self._neuron_trace, givens_only=True, **options)
+        height = 6 + 1.3 * min(row_count, MAX_WEIGHT_ROWS)
+        return Image(picture.pipe, style.translate("exercises.network"), height)
+
+    def build_matrix_solution(self, keys: Collection[QuantityKey], style: Style) -> list[Section]:
+        if self.trace.form != "matrix":
+            return []
+        step_count = max(self.trace.get_step_number(key) or 0 for key in keys)
+        return build_sections(self.trace[:step_count], style)
+
+
+def _mark_new_values(equation: Equation, key: QuantityKey) -> Equation:
+    """Return w⁺ = w − … for w ← w − …, so that a question differs from the given weight."""
+    if not is_updated(key) or equation.right is None:
+        return equation
+
+    def mark_symbol(node: Any) -> Any:
+        if not isinstance(node, Quantity) or cast(QuantityKey, node.key).iteration < key.iteration:
+            return node
+        symbol = cast(Symbol, node.symbol)
+        return replace(node, symbol=replace(symbol, superscript=f"{symbol.superscript}+"))
+
+    return Equation(mark_symbol(equation.left), rewrite(equation.right, mark_symbol))
+
+
+def _name_entries(part: str | Expression) -> str | Expression:
+    """Return W = (w₃₀ w₃₁) = (1 2) for W = (1 2), since the questions name single entries."""
+    match part:
+        case Chain((Matrix() as matrix, numbers), (relation,)):
+            return Chain((matrix, replace(matrix, symbol=None), numbers), ("=", relation))
+    return part
