@@ -1,4 +1,5 @@
 import { addGestureListeners } from "./gestures.js";
+import { CONCEALED_SELECTOR } from "./numbers.js";
 
 const ZOOM_FACTOR = 1.4;
 const WHEEL_PIXELS_PER_ZOOM = 100;
@@ -9,6 +10,7 @@ const COMMANDS_BY_KEY = {
   ArrowUp: "previous",
   PageUp: "previous",
   " ": "play",
+  Enter: "play",
   ArrowRight: "next",
   ArrowDown: "next",
   PageDown: "next",
@@ -25,36 +27,31 @@ export function connectButtonsAndKeys(playback, camera) {
   const commands = {
     first: () => playback.goToFrame(0),
     previous: () => playback.goBackward(),
-    play: () => playback.togglePlay(),
+    play: () => playback.runPrimaryAction(),
     next: () => playback.goForward(),
     last: () => playback.goToFrame(playback.lastIndex),
-    practice: (event) => {
-      playback.togglePractice();
-      // After a click, Space must reveal the result rather than toggle the switch again.
-      if (event.detail > 0) event.currentTarget.blur();
-    },
+    practice: () => playback.togglePractice(),
     "zoom-in": () => camera.zoomView(ZOOM_FACTOR),
     "zoom-out": () => camera.zoomView(1 / ZOOM_FACTOR),
     "zoom-fit": () => camera.toggleFit(),
   };
-  for (const [id, command] of Object.entries(commands)) {
-    document.getElementById(id).addEventListener("click", command);
-  }
-  for (const button of document.querySelectorAll("[data-phase]")) {
-    button.addEventListener("click", () => playback.goToPhase(button.dataset.phase));
+  for (const button of document.querySelectorAll("button")) {
+    button.addEventListener("click", (event) => {
+      if (button.dataset.phase) playback.goToPhase(button.dataset.phase);
+      else commands[button.id]();
+      // After a click with a pointer, Space must play or reveal, and not press the button again.
+      if (event.detail > 0) button.blur();
+    });
   }
   slider.addEventListener("input", () => playback.goToFrame(slider.valueAsNumber));
 
   addEventListener("keydown", (event) => {
     const { key, target } = event;
-    if (event.altKey || event.ctrlKey || event.metaKey) return;
-    if (target instanceof HTMLButtonElement && (key === " " || key === "Enter")) return;
-    let name = (target === slider ? SLIDER_COMMANDS_BY_KEY : COMMANDS_BY_KEY)[key];
-    const isTypingKey = key === " " || key === "Enter" || (!name && key.length === 1);
-    if (playback.isConcealed && !playback.isPlaying && isTypingKey) name = "next";
-    if (!name) return;
+    const name = (target === slider ? SLIDER_COMMANDS_BY_KEY : COMMANDS_BY_KEY)[key];
+    if (!name || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (name === "play" && target instanceof HTMLButtonElement) return;
     event.preventDefault();
-    commands[name](event);
+    if (!(name === "play" && event.repeat)) commands[name]();
   });
 }
 
@@ -64,9 +61,10 @@ export function connectPointer(playback, camera, links) {
 
   function handleTap(container, point, isTouch) {
     const number = links.findNumber(container, point, isTouch);
-    if (playback.isConcealed) playback.goForward();
-    else if (number)
-      playback.goToFrame(links.getSourceIndex(number), { isJump: true, isRevealed: true });
+    const sourceIndex = links.getSourceIndex(number);
+    const isOperand = number !== null && !number.matches(CONCEALED_SELECTOR);
+    if (sourceIndex !== undefined) playback.goToSource(sourceIndex);
+    else if (playback.variant === "question" && !isOperand) playback.goForward();
   }
 
   function handleSwipe(direction) {
@@ -80,9 +78,8 @@ export function connectPointer(playback, camera, links) {
   });
   addGestureListeners(picture, {
     onTap: (point, isTouch) => handleTap(picture, point, isTouch),
-    onSwipe: (direction, isFast) => {
-      // A slow drag pans, and so does any drag after the user has zoomed in.
-      if (isFast && camera.mode !== "manual") handleSwipe(direction);
+    onSwipe: (direction, isFlick) => {
+      if (isFlick || !camera.canPanHorizontally) handleSwipe(direction);
     },
     onDrag: (deltaX, deltaY) => camera.panView(deltaX, deltaY),
     onPinch: (factor, center) => camera.zoomView(factor, center),

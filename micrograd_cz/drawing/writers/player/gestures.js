@@ -1,56 +1,63 @@
 const MAX_TAP_PIXELS = 8;
 const MIN_SWIPE_PIXELS = 50;
-const MAX_SWIPE_MILLISECONDS = 400;
+const MAX_FLICK_MILLISECONDS = 300;
+const MIN_FLICK_PIXELS_PER_MILLISECOND = 0.5;
 
-function getClientPoint(event) {
-  return { x: event.clientX, y: event.clientY };
+function getSample(event) {
+  return { x: event.clientX, y: event.clientY, time: event.timeStamp };
 }
 
 function computeDistance(a, b) {
   return Math.hypot(a.x - b.x, a.y - b.y);
 }
 
+/** A flick is brief, and the finger is still moving when it lifts. A pan slows down first. */
+function isFlick(samples) {
+  const [start, end] = [samples[0], samples.at(-1)];
+  const recent = samples.at(-3) ?? start;
+  const speed = computeDistance(recent, end) / (end.time - recent.time);
+  return end.time - start.time < MAX_FLICK_MILLISECONDS && speed > MIN_FLICK_PIXELS_PER_MILLISECOND;
+}
+
 /**
- * Report the gestures on `element` to the optional handlers onTap(point, isTouch),
- * onSwipe(direction, isFast), onDrag(deltaX, deltaY) and onPinch(factor, center).
- * A swipe to the left has direction 1.
+ * Report the gestures on `element` to onTap(point, isTouch) and onSwipe(direction, isFlick), and
+ * to the optional onDrag(deltaX, deltaY) and onPinch(factor, center). Leftward is direction 1.
  */
 export function addGestureListeners(element, handlers) {
   const pointers = new Map();
-  let gesture = null; // of a single pointer; null after a second pointer joins
+  let samples = null; // of a single pointer; null after a second pointer joins
 
   element.addEventListener("pointerdown", (event) => {
     if (event.button !== 0) return;
-    const start = getClientPoint(event);
-    pointers.set(event.pointerId, start);
-    gesture = pointers.size === 1 ? { start, startTime: event.timeStamp, hasMoved: false } : null;
+    pointers.set(event.pointerId, getSample(event));
+    samples = pointers.size === 1 ? [getSample(event)] : null;
   });
 
   addEventListener("pointermove", (event) => {
     const previous = pointers.get(event.pointerId);
     if (!previous) return;
-    const point = getClientPoint(event);
+    const point = getSample(event);
     pointers.set(event.pointerId, point);
-    if (gesture) gesture.hasMoved ||= computeDistance(point, gesture.start) > MAX_TAP_PIXELS;
+    samples?.push(point);
     const other = [...pointers.values()].find((candidate) => candidate !== point);
     if (other) {
       const factor = computeDistance(point, other) / computeDistance(previous, other);
       if (Number.isFinite(factor)) handlers.onPinch?.(factor, other);
     }
-    const share = 1 / pointers.size;
-    handlers.onDrag?.(share * (point.x - previous.x), share * (point.y - previous.y));
+    const weight = 1 / pointers.size;
+    handlers.onDrag?.(weight * (point.x - previous.x), weight * (point.y - previous.y));
   });
 
   addEventListener("pointerup", (event) => {
-    if (!pointers.delete(event.pointerId) || !gesture) return;
-    const point = getClientPoint(event);
-    const [deltaX, deltaY] = [point.x - gesture.start.x, point.y - gesture.start.y];
+    if (!pointers.delete(event.pointerId) || !samples) return;
+    const [start, end] = [samples[0], getSample(event)];
+    samples.push(end);
+    const [deltaX, deltaY] = [end.x - start.x, end.y - start.y];
     const isTouch = event.pointerType !== "mouse";
-    if (!gesture.hasMoved) {
-      handlers.onTap?.(point, isTouch);
+    if (samples.every((sample) => computeDistance(sample, start) <= MAX_TAP_PIXELS)) {
+      handlers.onTap(end, isTouch);
     } else if (isTouch && Math.abs(deltaX) > Math.max(MIN_SWIPE_PIXELS, 2 * Math.abs(deltaY))) {
-      const isFast = event.timeStamp - gesture.startTime < MAX_SWIPE_MILLISECONDS;
-      handlers.onSwipe?.(-Math.sign(deltaX), isFast);
+      handlers.onSwipe(-Math.sign(deltaX), isFlick(samples));
     }
   });
 

@@ -1,86 +1,65 @@
 import { Camera } from "./camera.js";
 import { connectButtonsAndKeys, connectPointer } from "./controls.js";
-import { readStepFromLocation, writeStepToLocation } from "./location.js";
+import { EquationPanel } from "./equation.js";
+import { readLocation, writeLocation } from "./location.js";
+import { connectNotebook } from "./notebook.js";
 import { NumberLinks } from "./numbers.js";
 import { Playback } from "./playback.js";
 import { Scene } from "./scene.js";
-import { followNotebookTheme } from "./theme.js";
 
-const MEASURED_EQUATION_COUNT = 8;
-
-const data = JSON.parse(document.getElementById("data").textContent);
-for (const frame of data.frames) {
-  frame.equation = frame.fragmentIndices.map((index) => data.fragments[index]).join("");
+const getElement = (id) => document.getElementById(id);
+const data = JSON.parse(getElement("data").textContent);
+const joinFragments = (indices) => indices.map((index) => data.fragments[index]).join("");
+for (const equation of data.frames.flatMap((frame) => [frame.equation, frame.question])) {
+  if (equation) equation.markup = joinFragments(equation.fragments);
 }
-const svg = document.querySelector("#picture > svg");
-const equation = document.getElementById("equation");
-const scene = new Scene(svg, data.tags, data.frames);
-const camera = new Camera(svg, data.fontSize);
-const links = new NumberLinks(data.frames, document.getElementById("tooltip"));
+
+const scene = new Scene(getElement("scene"), data.elements.map(joinFragments), data.timelines);
+const camera = new Camera(document.querySelector("#picture > svg"), data.fontSize);
+const equations = data.frames.map((frame) => frame.equation.markup);
+const panel = new EquationPanel(getElement("equation"), equations);
+const links = new NumberLinks(data.frames, getElement("tooltip"));
 const playback = new Playback(data, (isJump) => {
   renderFrame();
   renderControls();
-  writeStepToLocation(playback.frame.step, isJump);
+  const state = { step: playback.frame.step, isPracticing: playback.isPracticing };
+  writeLocation(state, data.isPracticing, isJump);
 });
 
 function renderFrame() {
-  const { frame, frameIndex, isConcealed } = playback;
-  scene.showFrame(frameIndex);
-  showEquation(frame);
-  scene.concealSpans(isConcealed ? [...svg.querySelectorAll(`[data-step="${frame.step}"]`)] : []);
-  if (isConcealed) concealEquationResults(frame.keys);
-  links.linkNumbers(frameIndex);
-  // The start has no active node, so a small screen shows the first nodes that will be active.
-  const target = data.frames.slice(frameIndex).find((each) => each.highlightBoxes.length) ?? frame;
-  camera.followBoxes(target.resultBoxes, target.highlightBoxes);
-}
-
-/** The panel keeps the greatest height that it has had, so that the picture stays still. */
-function showEquation(frame) {
-  equation.innerHTML = frame.equation;
-  const { offsetHeight, scrollWidth, clientWidth } = equation;
-  equation.classList.toggle("overflowing", scrollWidth > clientWidth);
-  equation.style.setProperty("--reserved-height", `${offsetHeight}px`);
-}
-
-/** Conceal the numbers of `keys`, also where a later line uses them, but not their symbols. */
-function concealEquationResults(keys) {
-  for (const number of equation.querySelectorAll("[data-key]:not(:has(mi))")) {
-    if (!keys.includes(number.dataset.key)) continue;
-    number.classList.add("concealed");
-    number.ariaHidden = "true";
+  const { frame, frameIndex, variant } = playback;
+  const equation = variant === "question" ? frame.question : frame.equation;
+  getElement("picture-text").textContent = scene.showFrame(frameIndex, variant);
+  // A screen reader could not keep up with playback.
+  if (playback.primaryAction !== "pause") {
+    getElement("announcement").textContent = equation.description;
   }
+  panel.showEquation(equation.markup);
+  links.linkNumbers(frameIndex);
+  camera.followBox(frame.focusBox);
 }
 
 function renderControls() {
-  const { frame, frameIndex, isConcealed, isPlaying, isPracticing } = playback;
+  const { frame, frameIndex, isPracticing, primaryAction } = playback;
   const counter = `${frame.step} / ${data.frames.at(-1).step}`;
-  const slider = document.getElementById("slider");
-  slider.value = frameIndex;
-  slider.ariaValueText = counter;
-  document.getElementById("counter").textContent = counter;
-  document.getElementById("play").textContent = isPlaying ? data.labels.pause : data.labels.play;
-  document.getElementById("practice").ariaChecked = isPracticing;
+  Object.assign(getElement("slider"), { value: frameIndex, ariaValueText: counter });
+  getElement("counter").textContent = counter;
+  getElement("play").textContent = data.labels[primaryAction];
+  getElement("practice").ariaChecked = isPracticing;
   for (const button of document.querySelectorAll("[data-phase]")) {
     button.ariaCurrent = button.dataset.phase === frame.phase;
   }
-  const announcement = isConcealed ? `${counter}: ${data.labels.concealed}` : frame.description;
-  document.getElementById("announcement").textContent = announcement;
 }
 
-function reserveEquationHeight() {
-  const longestFrames = data.frames.toSorted((a, b) => b.equation.length - a.equation.length);
-  equation.style.removeProperty("--reserved-height");
-  longestFrames.slice(0, MEASURED_EQUATION_COUNT).forEach(showEquation);
-}
-
-followNotebookTheme();
+connectNotebook();
 connectButtonsAndKeys(playback, camera);
 connectPointer(playback, camera, links);
-addEventListener("hashchange", () => playback.goToStep(readStepFromLocation()));
+addEventListener("hashchange", () => playback.restoreState(readLocation(data.isPracticing)));
 addEventListener("resize", () => {
-  reserveEquationHeight();
+  panel.reserveSpace();
   renderFrame();
 });
-reserveEquationHeight();
-playback.goToStep(readStepFromLocation());
+getElement("practice").hidden = !data.frames.some((frame) => frame.question);
+getElement("counter").style.minWidth = `${2 * String(data.frames.at(-1).step).length + 2}ch`;
+panel.reserveSpace();
+playback.restoreState(readLocation(data.isPracticing));

@@ -1,7 +1,8 @@
 import { clamp } from "./camera.js";
 
-const NUMBER_SELECTOR = "#picture [data-step], #equation [data-key]";
-const TOUCH_TARGET_PIXELS = 44;
+export const CONCEALED_SELECTOR = ".concealed, [data-key=concealed]";
+const NUMBER_SELECTOR = `[data-step], [data-key], ${CONCEALED_SELECTOR}`;
+const MAX_MISS_PIXELS = { touch: 22, mouse: 3 };
 const TOOLTIP_GAP_PIXELS = 8;
 
 /** Links from each number, in the picture or the equation, to the frame that produced it. */
@@ -17,13 +18,12 @@ export class NumberLinks {
     this.#frameIndicesByStep = new Map(frames.map(({ step }, frameIndex) => [step, frameIndex]));
   }
 
-  /** Link each number that is displayed in the frame `frameIndex`, unless it is concealed. */
+  /** Link each number that is displayed in the frame `frameIndex`. A concealed one has no source. */
   linkNumbers(frameIndex) {
     this.showTooltip(null);
     this.#sourceIndices.clear();
-    for (const number of document.querySelectorAll(NUMBER_SELECTOR)) {
-      const sourceIndex = number.closest(".concealed") ? -1 : this.#findSource(number, frameIndex);
-      number.classList.toggle("linked", sourceIndex >= 0);
+    for (const number of document.querySelectorAll("#picture [data-step], #equation [data-key]")) {
+      const sourceIndex = this.#findSource(number, frameIndex);
       if (sourceIndex >= 0) this.#sourceIndices.set(number, sourceIndex);
     }
   }
@@ -43,34 +43,41 @@ export class NumberLinks {
     return this.#sourceIndices.get(number);
   }
 
-  /** Return the linked number in `container` at `point`. A touch may miss it by a margin. */
+  /** Return the number in `container` near `point`, else any text of the picture there, or null. */
   findNumber(container, point, isTouch) {
-    const hit = document.elementFromPoint(point.x, point.y)?.closest(NUMBER_SELECTOR);
-    if (hit || !isTouch) return this.#sourceIndices.has(hit) ? hit : null;
-    let [nearest, minDistance] = [null, TOUCH_TARGET_PIXELS / 2];
-    for (const number of container.querySelectorAll(".linked")) {
-      const { left, right, top, bottom } = number.getBoundingClientRect();
-      const deltaX = point.x - clamp(point.x, left, right);
-      const distance = Math.hypot(deltaX, point.y - clamp(point.y, top, bottom));
-      if (distance < minDistance) [nearest, minDistance] = [number, distance];
-    }
-    return nearest;
+    const maxDistance = MAX_MISS_PIXELS[isTouch ? "touch" : "mouse"];
+    const find = (selector) =>
+      findNearest(container.querySelectorAll(selector), point, maxDistance);
+    return find(NUMBER_SELECTOR) ?? find("[data-text]");
   }
 
-  /** Show the equation that produced `number` beside it, or hide the tooltip for null. */
+  /** Show the equation that produced `number` beside it. Without one, hide the tooltip. */
   showTooltip(number) {
     const tooltip = this.#tooltip;
-    tooltip.hidden = !number;
-    if (!number) return;
-    tooltip.innerHTML = this.#frames[this.getSourceIndex(number)].equation;
+    const source = this.#frames[this.getSourceIndex(number)];
+    tooltip.hidden = !source;
+    if (!source) return;
+    tooltip.innerHTML = source.equation.markup;
     const target = number.getBoundingClientRect();
     const { width, height } = tooltip.getBoundingClientRect();
     const maxLeft = innerWidth - width - TOOLTIP_GAP_PIXELS;
     const left = clamp((target.left + target.right - width) / 2, TOOLTIP_GAP_PIXELS, maxLeft);
     // Above the panel, the tooltip leaves the current equation visible.
-    const { top } = (number.closest("#equation") ?? number).getBoundingClientRect();
-    const topIfAbove = top - height - TOOLTIP_GAP_PIXELS;
+    const anchor = (number.closest("#equation") ?? number).getBoundingClientRect();
+    const topIfAbove = anchor.top - height - TOOLTIP_GAP_PIXELS;
+    const top = topIfAbove >= 0 ? topIfAbove : target.bottom + TOOLTIP_GAP_PIXELS;
     tooltip.style.left = `${left}px`;
-    tooltip.style.top = `${topIfAbove >= 0 ? topIfAbove : target.bottom + TOOLTIP_GAP_PIXELS}px`;
+    tooltip.style.top = `${clamp(top, 0, innerHeight - height)}px`;
   }
+}
+
+function findNearest(elements, point, maxDistance) {
+  let [nearest, minDistance] = [null, maxDistance];
+  for (const element of elements) {
+    const { left, right, top, bottom } = element.getBoundingClientRect();
+    const deltaX = point.x - clamp(point.x, left, right);
+    const distance = Math.hypot(deltaX, point.y - clamp(point.y, top, bottom));
+    if (distance < minDistance) [nearest, minDistance] = [element, distance];
+  }
+  return nearest;
 }

@@ -8,18 +8,20 @@ from string import Template
 
 from ....locales import load_catalog
 from ....symbolic.mathml import to_html
-from ...elements import Shape, Text
-from ...geometry import Size
-from ...theme import CSS_FONT_FAMILY, FONT_SIZE, THEMES
-from ..deck import Deck, Slide
-from .svg import render_element
-from .timeline import StringTable, Timeline
+from ...figure import Slide
+from ...geometry import Rect, Size
+from ...theme import FONT_SIZE, THEMES
+from ..deck import Deck
+from .practice import conceal_slide
+from .scene import Scenes, render_scenes
+from .timeline import InternTable, compute_splices
 
 PICTURE_AREA = Size(1850, 760)
 
 # Each module precedes those that import it.
 _MODULES = (
-    "theme",
+    "notebook",
+    "equation",
     "camera",
     "gestures",
     "location",
@@ -31,10 +33,16 @@ _MODULES = (
 )
 _PHASES = ("forward", "tangent", "backward", "gradient", "update")
 _MAX_FRAME_MILLISECONDS = 2**31 - 1  # a longer timer fires immediately
+_FOCUS_MARGIN_POINTS = 8
 
 
 def render_page(deck: Deck) -> str:
     labels, figure = load_catalog(deck.style.lang)["player"], deck.figure
+    positions = [slide.position for slide in deck.slides]
+    scenes = render_scenes(figure, positions, any(slide.result_keys for slide in deck.slides))
+    first_scene = scenes.indices_by_variant["answer" if deck.starts_in_practice_mode else "normal"][
+        0
+    ]
     phases = {slide.phase for slide in deck.slides}
     phase_buttons = [
         f'<button type="button" data-phase="{phase}">{labels[phase]}</button>'
@@ -50,11 +58,12 @@ def render_page(deck: Deck) -> str:
         style=_render_theme(deck) + _read_resource("player.css"),
         width=figure.size.width,
         height=figure.size.height,
-        scene="".join(map(render_element, figure.get_elements(deck.slides[0].position))),
+        definitions=scenes.sprites.definitions,
+        scene="".join(tag for index in first_scene for tag in scenes.sprites.elements[index]),
         equation=_render_equation(deck, deck.slides[0]),
         last_index=len(deck.slides) - 1,
         phase_buttons="".join(phase_buttons) if len(phase_buttons) > 1 else "",
-        data=_encode_data(deck),
+        data=_encode_data(deck, scenes),
         script=_bundle_modules(),
     )
 
@@ -79,16 +88,10 @@ def _render_theme(deck: Deck) -> str:
         scheme = "light dark"
     declarations = [
         f"color-scheme: {scheme}",
-        f"font-family: {CSS_FONT_FAMILY}",
         f"background: {'transparent' if theme.transparent else 'var(--background)'}",
         *(f"--{role}: {color}" for role, color in colors.items()),
     ]
-    rules = [
-        f":root {{ {'; '.join(declarations)} }}",
-        *(f"tspan.{role} {{ fill: var(--{role}) }}" for role in colors),
-        *(f"tspan.{role} {{ font-style: italic }}" for role in theme.italic_colors),
-    ]
-    return "\n".join(rules) + "\n"
+    return f":root {{ {'; '.join(declarations)} }}\n"
 
 
 def _render_equation(deck: Deck, slide: Slide) -> str:
@@ -96,14 +99,16 @@ def _render_equation(deck: Deck, slide: Slide) -> str:
     return f"<h2>{escape(slide.heading)}</h2>{paragraphs}"
 
 
-def _encode_data(deck: Deck) -> str:
+def _encode_data(deck: Deck, scenes: Scenes) -> str:
     """Return the JSON that main.js reads, escaped for a <script> element."""
-    timeline, fragments = Timeline(), StringTable()
-    frames = [_encode_frame(deck, slide, timeline, fragments) for slide in deck.slides]
+    fragments = InternTable[str]()
+    frames = [_encode_frame(deck, slide, fragments) for slide in deck.slides]
+    elements = [fragments.intern_items(tags) for tags in scenes.sprites.elements]
     data = {
         "frames": frames,
-        "tags": timeline.tags.to_list(),
+        "elements": elements,
         "fragments": fragments.to_list(),
+        "timelines": {name: compute_splices(x) for name, x in scenes.indices_by_variant.items()},
         "labels": load_catalog(deck.style.lang)["player"],
         "fontSize": FONT_SIZE,
         "frameMilliseconds": min(round(1000 * deck.seconds), _MAX_FRAME_MILLISECONDS),
@@ -113,25 +118,26 @@ def _encode_data(deck: Deck) -> str:
     return re.sub(r"<(?=/?script|!--)", r"\\u003c", text, flags=re.IGNORECASE)
 
 
-def _encode_frame(
-    deck: Deck, slide: Slide, timeline: Timeline, fragments: StringTable
-) -> dict[str, object]:
-    elements = deck.figure.get_elements(slide.position)
-    # The markup of a quantity recurs in many equations, and is stored once.
-    equation_fragments = re.split(r"(?=<mrow|<math)", _render_equation(deck, slide))
-    highlights = [each for each in elements if isinstance(each, Shape) and each.stroke == "accent"]
-    results = [
-        each
-        for each in elements
-        if isinstance(each, Text) and any(span.source_step == slide.position for span in each.spans)
-    ]
+def _encode_frame(deck: Deck, slide: Slide, fragments: InternTable[str]) -> dict[str, object]:
+    def encode_equation(slide: Slide) -> dict[str, object]:
+        # The markup of a quantity recurs in many equations, and is stored once.
+        parts = re.split(r"(?=<mrow|<math)", _render_equation(deck, slide))
+        indices = fragments.intern_items(parts)
+        return {"fragments": indices, "description": deck.describe_slide(slide)}
+
     return {
         "step": slide.position,
         "phase": slide.phase,
         "keys": slide.result_keys,
-        "description": deck.describe_slide(slide),
-        "fragmentIndices": fragments.intern_strings(equation_fragments),
-        "splices": timeline.add_frame(elements),
-        "highlightBoxes": [list(map(round, each.box)) for each in highlights],
-        "resultBoxes": [list(map(round, each.box)) for each in results],
+        "equation": encode_equation(slide),
+        "question": encode_equation(conceal_slide(slide)) if slide.result_keys else None,
+        "focusBox": _encode_focus_box(deck.figure.get_focus_boxes(slide.position)),
     }
+
+
+def _encode_focus_box(boxes: list[Rect]) -> dict[str, int] | None:
+    if not boxes:
+        return None
+    box = Rect.enclose(boxes).expand(_FOCUS_MARGIN_POINTS, _FOCUS_MARGIN_POINTS)
+    values = (*box.center, box.width, box.height)
+    return dict(zip(("x", "y", "width", "height"), map(round, values)))

@@ -3,17 +3,17 @@ import { clamp } from "./camera.js";
 /** The player's state and its transitions. `onChange(isJump)` is called after each. */
 export class Playback {
   frameIndex = 0;
-  isPracticing;
-  isRevealed = false;
+  isPracticing = false;
+  #isRevealed = false;
+  #origin = null; // the state before the user followed a number to its step
   #frames;
   #frameMilliseconds;
   #onChange;
   #timer = null;
 
-  constructor({ frames, frameMilliseconds, isPracticing }, onChange) {
+  constructor({ frames, frameMilliseconds }, onChange) {
     this.#frames = frames;
     this.#frameMilliseconds = frameMilliseconds;
-    this.isPracticing = isPracticing;
     this.#onChange = onChange;
   }
 
@@ -25,24 +25,51 @@ export class Playback {
     return this.#frames.length - 1;
   }
 
-  get isPlaying() {
-    return this.#timer !== null;
+  /** The version of the frame to display: "normal", or in practice mode "question" or "answer". */
+  get variant() {
+    if (!this.isPracticing) return "normal";
+    return this.#isRevealed || !this.frame.question ? "answer" : "question";
   }
 
-  get isConcealed() {
-    return this.isPracticing && !this.isRevealed && this.frame.step > 0;
+  /** What `runPrimaryAction` does now. It is also the key of the button's label. */
+  get primaryAction() {
+    if (!this.isPracticing) return this.#timer === null ? "play" : "pause";
+    if (this.#origin) return "return";
+    if (this.variant === "question") return "reveal";
+    return this.frameIndex === this.lastIndex ? "restart" : "continue";
   }
 
-  goToFrame(frameIndex, { isJump = false, isRevealed = false } = {}) {
-    this.#stopTimer();
+  runPrimaryAction() {
+    const actions = {
+      play: () => this.#startPlayback(),
+      pause: () => this.goToFrame(this.frameIndex),
+      return: () => this.goToFrame(this.#origin.frameIndex, this.#origin),
+      reveal: () => this.goForward(),
+      continue: () => this.goForward(),
+      restart: () => this.goToFrame(0),
+    };
+    actions[this.primaryAction]();
+  }
+
+  goToFrame(frameIndex, { isJump = false, isRevealed = false, origin = null } = {}) {
+    clearInterval(this.#timer);
+    this.#timer = null;
     this.frameIndex = clamp(frameIndex, 0, this.lastIndex);
-    this.isRevealed = isRevealed;
+    this.#isRevealed = isRevealed;
+    this.#origin = origin;
     this.#onChange(isJump);
   }
 
   /** Go to the last frame that is not after `step`. */
-  goToStep(step) {
+  restoreState({ step, isPracticing }) {
+    this.isPracticing = isPracticing && this.#frames.some((frame) => frame.question);
     this.goToFrame(this.#frames.findLastIndex((frame) => frame.step <= step));
+  }
+
+  /** Show the frame that produced a number. */
+  goToSource(sourceIndex) {
+    const origin = this.#origin ?? { frameIndex: this.frameIndex, isRevealed: this.#isRevealed };
+    this.goToFrame(sourceIndex, { isJump: true, isRevealed: true, origin });
   }
 
   /** Go to the start of `phase` in the current pass, or from there to its next start. */
@@ -53,23 +80,14 @@ export class Playback {
     this.goToFrame(starts.find((index) => index >= minIndex) ?? starts[0], { isJump: true });
   }
 
+  /** Reveal a concealed result, or else show the next frame. */
   goForward() {
-    this.#stopTimer();
-    this.#advancePlayback();
+    const isRevealed = this.variant === "question" || this.frameIndex === this.lastIndex;
+    this.goToFrame(this.frameIndex + (isRevealed ? 0 : 1), { isRevealed });
   }
 
   goBackward() {
-    this.goToFrame(this.frameIndex - 1, { isRevealed: true });
-  }
-
-  togglePlay() {
-    if (this.isPlaying) {
-      this.#stopTimer();
-    } else {
-      if (this.#isFinished) this.goToFrame(0);
-      this.#timer = setInterval(() => this.#advancePlayback(), this.#frameMilliseconds);
-    }
-    this.#onChange(false);
+    this.goToFrame(this.frameIndex - 1, { isRevealed: this.frameIndex > 0 });
   }
 
   togglePractice() {
@@ -77,21 +95,14 @@ export class Playback {
     this.goToFrame(this.frameIndex);
   }
 
-  get #isFinished() {
-    return this.frameIndex === this.lastIndex && !this.isConcealed;
-  }
-
-  /** Reveal a concealed result, or else show the next frame. */
-  #advancePlayback() {
-    this.isRevealed = this.isConcealed || this.frameIndex === this.lastIndex;
-    if (!this.isRevealed) this.frameIndex += 1;
-    if (this.#isFinished) this.#stopTimer();
+  #startPlayback() {
+    if (this.frameIndex === this.lastIndex) this.frameIndex = 0;
+    this.#timer = setInterval(() => {
+      this.frameIndex += 1;
+      if (this.frameIndex < this.lastIndex) this.#onChange(false);
+      else this.goToFrame(this.lastIndex);
+    }, this.#frameMilliseconds);
     this.#onChange(false);
-  }
-
-  #stopTimer() {
-    clearInterval(this.#timer);
-    this.#timer = null;
   }
 
   #findPhaseStarts(phase) {

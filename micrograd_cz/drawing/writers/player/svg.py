@@ -1,81 +1,77 @@
-"""The elements of a frame as SVG tags. Each color is a CSS variable, so one scene has any theme."""
+"""Typst's SVG of single elements, compacted. Colors are CSS variables, so it suits any theme."""
 
+import re
+import xml.etree.ElementTree as ET
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from html import escape
+from typing import NamedTuple
 
-from ...elements import ROUNDED_CORNER_RADIUS, Curve, Element, Shape, Text
-from ...geometry import Point
-from ...scene import Span
-from ...theme import Color
+from ...elements import Group, TextBox
+from ...figure import Figure
+from ...text import to_plain_text
+from ..frame import Frame
+from ..images import render_svg
 
-_BASELINE_OFFSET = 0.35  # below the center of a line, as a fraction of the font size
-_ARROWHEAD_ASPECT_RATIO = 0.35  # half of its width, over its length
-
-
-def render_element(element: Element) -> str:
-    """Return one SVG tag."""
-    match element:
-        case Shape():
-            return _render_shape(element)
-        case Curve():
-            return _render_curve(element)
-        case Text():
-            return _render_text(element)
+_DEFAULT_ATTRIBUTES = {
+    ("x", "0"),
+    ("y", "0"),
+    ("fill-rule", "nonzero"),
+    ("stroke-linecap", "butt"),
+    ("stroke-linejoin", "miter"),
+    ("stroke-miterlimit", "4"),
+}
+_LABEL = "data-typst-label"
 
 
-def _format_attributes(**values: float) -> str:
-    return " ".join(f"{name}='{round(value, 1):g}'" for name, value in values.items())
+class Sprites(NamedTuple):
+    definitions: str  # the <defs> of the glyphs
+    elements: list[list[str]]  # the tags of each element
 
 
-def _format_points(*points: Point) -> str:
-    return " ".join(f"{round(x, 1):g},{round(y, 1):g}" for x, y in points)
+def render_sprites(groups: Sequence[Group], figure: Figure) -> Sprites:
+    """Paint `groups` on one page, and return the markup of each."""
+    placeholders = {role: f"#fe01{index:02x}" for index, role in enumerate(figure.theme.colors)}
+    theme = replace(figure.theme, colors=placeholders, transparent=True)
+    [svg] = render_svg([Frame(groups, figure.size, theme)])
+    text = svg.decode()
+    for role, placeholder in placeholders.items():
+        text = text.replace(f'"{placeholder}"', f'"var(--{role})"')
+    short_ids: dict[str, int] = {}
+    text = re.sub(  # Typst's ids are hashes of 32 digits
+        r'(?:(?<=id=")|(?<=#))[a-z][0-9A-F]{16,}',
+        lambda match: f"g{short_ids.setdefault(match[0], len(short_ids))}",
+        text,
+    )
+    root = ET.fromstring(text)
+    nodes = root.findall(f".//*[@{_LABEL}='element']")
+    for node, group in zip(nodes, groups, strict=True):
+        if isinstance(box := group.elements[0], TextBox):
+            node.set("data-text", " ".join(map(to_plain_text, box.lines)))
+    definitions = "".join(tag for node in root.findall("{*}defs") for tag in _iterate_tags(node))
+    return Sprites(definitions, [list(_iterate_tags(node)) for node in nodes])
 
 
-def _format_style(fill: Color | None, stroke: Color | None, width: float, is_dashed: bool) -> str:
-    declarations = [f"fill:var(--{fill})" if fill else "fill:none"]
-    if stroke:
-        declarations += [f"stroke:var(--{stroke})", f"stroke-width:{width:.2g}"]
-    if is_dashed:
-        declarations.append("stroke-dasharray:5 2")
-    return f"style='{';'.join(declarations)}'"
+def _iterate_tags(node: ET.Element) -> Iterator[str]:
+    name = node.tag.rpartition("}")[2]
+    attributes = "".join(f" {key}='{escape(value)}'" for key, value in _iterate_attributes(node))
+    if not len(node):
+        yield f"<{name}{attributes}/>"
+        return
+    yield f"<{name}{attributes}>"
+    for child in node:
+        yield from _iterate_tags(child)
+    yield f"</{name}>"
 
 
-def _render_shape(shape: Shape) -> str:
-    left, top, width, height = shape.box
-    style = _format_style(shape.fill, shape.stroke, shape.stroke_width, shape.is_dashed)
-    if shape.kind == "ellipse":
-        x, y = shape.box.center
-        return f"<ellipse {_format_attributes(cx=x, cy=y, rx=width / 2, ry=height / 2)} {style}/>"
-    radius = min(ROUNDED_CORNER_RADIUS, width / 3, height / 3) if shape.kind == "rounded" else 0
-    geometry = _format_attributes(x=left, y=top, width=width, height=height, rx=radius)
-    return f"<rect {geometry} {style}/>"
-
-
-def _render_curve(curve: Curve) -> str:
-    start, *controls = curve.points
-    style = _format_style(None, curve.stroke, curve.stroke_width, curve.is_dashed)
-    path = f"<path d='M{_format_points(start)}C{_format_points(*controls)}' {style}/>"
-    ends = [(start, curve.start_tip), (controls[-1], curve.end_tip)]
-    arrowheads = [_render_arrowhead(curve, base, tip) for base, tip in ends if tip]
-    return f"<g>{path}{''.join(arrowheads)}</g>" if arrowheads else path
-
-
-def _render_arrowhead(curve: Curve, base: Point, tip: Point) -> str:
-    dx, dy = (_ARROWHEAD_ASPECT_RATIO * (end - start) for start, end in zip(base, tip))
-    left, right = Point(base.x - dy, base.y + dx), Point(base.x + dy, base.y - dx)
-    corners = _format_points(left, tip.move_toward(base, curve.stroke_width / 2), right)
-    style = _format_style(curve.stroke, curve.stroke, curve.stroke_width, is_dashed=False)
-    return f"<polygon points='{corners}' {style}/>"
-
-
-def _render_text(text: Text) -> str:
-    x = {"left": text.box.left, "center": text.box.center.x, "right": text.box.right}[text.align]
-    position = _format_attributes(x=x, y=text.box.center.y + _BASELINE_OFFSET * text.font_size)
-    classes = f"{text.align} bold" if text.is_bold else text.align
-    spans = "".join(map(_render_span, text.spans))
-    return f"<text {position} class='{classes}' font-size='{text.font_size:g}'>{spans}</text>"
-
-
-def _render_span(span: Span) -> str:
-    source = "" if span.source_step is None else f" data-step='{span.source_step}'"
-    text = "".join(each if each.isprintable() or each.isspace() else " " for each in span.text)
-    return f"<tspan class='{span.color}'{source}>{escape(text)}</tspan>"
+def _iterate_attributes(node: ET.Element) -> Iterator[tuple[str, str]]:
+    for name, value in node.items():
+        if name == _LABEL:
+            if step := re.search(r"number-(\d+)", value):
+                yield "data-step", step[1]
+            if value == "concealed":
+                yield "class", value
+        elif name in ("d", "transform", "x"):
+            yield name, re.sub(r"(\.\d{3})\d+", r"\1", value)
+        elif (name, value) not in _DEFAULT_ATTRIBUTES:
+            yield name.rpartition("}")[2], value

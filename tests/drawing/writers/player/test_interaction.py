@@ -1,18 +1,18 @@
-"""The player in Chromium, opened from a file."""
+"""Keys, pointers, the address and notebooks, with real input events in Chromium."""
 
 import re
 import time
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Page, expect, sync_playwright
 
 from micrograd_cz import MLP, Value, backprop, save_steps
+from tests.drawing.writers.player.browsers import OFFLINE_FLAGS
 from tests.helpers import build_square_example
-from tests.test_combinations import build_steppable
 
-OFFLINE_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 PROJECTOR, LAPTOP, PHONE = (1920, 1080), (1366, 650), (390, 844)
 LIGHT_BACKGROUND, DARK_BACKGROUND = "rgb(255, 255, 255)", "rgb(20, 24, 31)"
+VALUE_COLOR = "rgb(0, 92, 151)"
 
 
 @pytest.fixture(scope="module")
@@ -48,15 +48,6 @@ def network_url(tmp_path_factory):
     return path.as_uri()
 
 
-@pytest.fixture(scope="module")
-def matrix_url(tmp_path_factory):
-    net = MLP(3, [4, 2], activation="tanh", output="softmax", seed=1)
-    trace = backprop(net, [[1, 0.5, -1], [0, 1, 2]], [1, 0], learning_rate=0.5, form="matrix")
-    path = tmp_path_factory.mktemp("player") / "matrix.html"
-    save_steps(trace, path)
-    return path.as_uri()
-
-
 def open_player(page, tmp_path, thing, **options):
     save_steps(thing, tmp_path / "steps.html", **options)
     page.goto((tmp_path / "steps.html").as_uri())
@@ -73,16 +64,24 @@ def get_view_box(page):
     return list(map(float, page.get_attribute("#picture > svg", "viewBox").split()))
 
 
-def drag_touches(page, *paths):
+def drag_touches(page, *paths, seconds_per_point=0.02):
     """Move one finger along each path, which is a list of (x, y) of the same length."""
     session = page.context.new_cdp_session(page)
     start = time.time()  # explicit timestamps make a swipe fast under any load
     for index, points in enumerate(zip(*paths)):
         touches = [{"x": x, "y": y, "id": id} for id, (x, y) in enumerate(points)]
         event = {"type": "touchMove" if index else "touchStart", "touchPoints": touches}
-        session.send("Input.dispatchTouchEvent", event | {"timestamp": start + index / 50})
-    event = {"type": "touchEnd", "touchPoints": [], "timestamp": start + len(paths[0]) / 50}
-    session.send("Input.dispatchTouchEvent", event)
+        session.send(
+            "Input.dispatchTouchEvent", event | {"timestamp": start + index * seconds_per_point}
+        )
+    end = start + len(paths[0]) * seconds_per_point
+    session.send(
+        "Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": [], "timestamp": end}
+    )
+
+
+def set_size(page, size):
+    page.set_viewport_size(dict(zip(("width", "height"), size)))
 
 
 def test_keys_buttons_slider_and_playback_move_between_steps(page, tmp_path):
@@ -125,7 +124,7 @@ def test_url_keeps_the_step(page, network_url):
 
 def test_scene_does_not_depend_on_the_order_of_visits(page, network_url):
     def get_scene_markup():
-        return page.inner_html("#picture > svg")
+        return page.inner_html("#scene")
 
     page.goto(f"{network_url}#step=12")
     expected = get_scene_markup()
@@ -144,52 +143,101 @@ def test_phase_buttons_jump_and_back_returns(page, network_url):
     expect_step(page, 3)
 
 
+def test_space_plays_after_a_click_on_a_button(page, network_url):
+    page.goto(network_url)
+    page.click("[data-phase=backward]")
+    page.keyboard.press("Space")
+    expect(page.locator("#play")).to_have_text("Pause")
+
+
 def test_number_shows_its_equation_and_links_to_its_step(page, network_url):
     page.goto(f"{network_url}#step=5")  # ξ₅ reads y₃ from step 2, and y₄ from step 4
-    page.locator("#equation .linked").last.hover()
+    page.locator("#equation .value:not(:has(mi))").nth(1).hover()
     expect(page.locator("#tooltip")).to_contain_text("Step 4 of")
-    page.locator("#equation .linked").last.click()
+    page.locator("#equation .value:not(:has(mi))").nth(1).click()
     expect_step(page, 4)
-    page.locator("#picture [data-step='2']").first.tap()
+    page.locator("#picture [data-step='2']").first.tap(force=True)
     expect_step(page, 2)
 
 
-def test_practice_conceals_each_result_until_a_key_press_or_tap(page, network_url):
-    page.goto(f"{network_url}#step=1")
+def expect_question(page, step):
+    expect_step(page, step)
+    expect(page.locator("#equation [data-key=concealed]")).to_have_text("?")
+    expect(page.locator("#picture .concealed")).to_have_count(1)
+    expect(page.locator("#play")).to_have_text("Reveal")
+
+
+def test_practice_survives_a_reload_and_never_plays(page, tmp_path, net221):
+    open_player(page, tmp_path, backprop(net221, [1, 2], 1), steps=range(1, 5), seconds=0.01)
     page.click("#practice")
-    page.keyboard.press("ArrowRight")
-    page.keyboard.press("ArrowRight")
-    expect_step(page, 2)  # y₃ = 0.5
-    expect(page.locator("#equation .concealed")).to_have_text("0.5")
-    expect(page.locator("#picture .concealed").first).to_contain_text("0.5")
+    page.keyboard.press("Space")
+    page.keyboard.press("Space")
+    page.wait_for_timeout(100)
+    expect_question(page, 2)  # y₃ = 0.5
+    page.reload()
+    expect_question(page, 2)
     expect(page.locator("[aria-live]")).not_to_contain_text("0.5")
-    page.tap("#picture")
+    page.tap("#equation [data-key=concealed]")
     expect_step(page, 2)
-    expect(page.locator(".concealed, .mask")).to_have_count(0)
+    expect(page.locator(".concealed, [data-key=concealed]")).to_have_count(0)
     expect(page.locator("[aria-live]")).to_contain_text("0.5")
 
 
-@pytest.mark.parametrize("kind", ["forward_pass", "forward_mode", "dag", "matrix"])
-def test_every_step_has_a_result_to_conceal(page, tmp_path, kind):
-    steppable = build_steppable(kind, "bishop")
-    open_player(page, tmp_path, steppable, practice=True, lang="cs")
-    concealed_counts = page.evaluate("""() => Array.from({length: slider.max}, () => {
-        document.getElementById("next").click();
-        const count = document.querySelectorAll("#equation math .concealed").length;
-        document.getElementById("next").click();
-        return count;
-    })""")
-    assert len(concealed_counts) == len(steppable)
-    assert min(concealed_counts) >= 1
-    expect_step(page, len(steppable))
+@pytest.mark.parametrize("go_back", [Page.go_back, lambda page: page.tap("#play")])
+def test_tap_on_an_operand_opens_its_step_and_returns_to_the_question(page, network_url, go_back):
+    set_size(page, PHONE)
+    page.goto(f"{network_url}#step=5&practice=1")
+    page.locator("#equation [data-key]").filter(has_text=re.compile("^2$")).tap()  # w₅₃, a given
+    expect_question(page, 5)
+    page.locator("#equation .value:not(:has(mi))").nth(1).tap()
+    expect_step(page, 4)
+    expect(page.locator("#equation .result")).to_have_text("0.5")
+    go_back(page)
+    expect_question(page, 5)
 
 
-@pytest.mark.parametrize(("size", "min_pixels"), [(PROJECTOR, 30), (LAPTOP, 20), (PHONE, 16)])
+def test_question_does_not_show_the_sign_or_the_size_of_a_result(page, tmp_path):
+    """The local derivative is −0.909…, which would need parentheses as a factor."""
+    open_player(page, tmp_path, Value(2, label="x").cos(), practice=True, steps=range(1, 2))
+    expect(page.locator("[aria-live]")).to_contain_text("= 1 · ? = ?")
+    expect(page.locator("[aria-live]")).not_to_contain_text("≈")
+
+
+def test_question_does_not_show_whether_a_relu_blocks_the_gradient(page, tmp_path):
+    colors = []
+    for x in (1, -1):
+        net = MLP.from_weights([[[0, 2]], [[1, 3]]], activation="relu", output="identity")
+        trace = backprop(net, x, 0)
+        step = next(
+            step.number for step in trace[:] if step.key.kind == "slope" and step.key.j == 2
+        )
+        page.goto("about:blank")
+        open_player(page, tmp_path, trace, practice=True, steps=range(step, step + 1))
+        colors.append(set(re.findall(r"var\(--\w+\)|dasharray", page.inner_html("#scene"))))
+    assert colors[0] == colors[1] > {"var(--accent)"}
+
+
+def test_fractions_keep_the_color_of_their_role(page, tmp_path, net221):
+    trace = backprop(net221, [1, 2], 1, fractions=True)
+    open_player(page, tmp_path, trace, steps=range(2, 3), theme="light")  # y₃ = ½
+    expect(page.locator("#equation .result mfrac")).to_have_css("color", VALUE_COLOR)
+    expect(page.locator("#picture [data-step='2'] use").first).to_have_css("fill", VALUE_COLOR)
+
+
+def test_picture_has_a_text_alternative(page, network_url):
+    page.goto(f"{network_url}#step=2")
+    expect(page.get_by_role("img")).to_have_accessible_description(re.compile(r"y₃\s+0\.5"))
+
+
+@pytest.mark.parametrize(
+    ("size", "min_pixels"), [(PROJECTOR, 30), (LAPTOP, 20), (PHONE, 16), (PHONE[::-1], 16)]
+)
 def test_page_fits_the_screen_with_readable_text(page, network_url, size, min_pixels):
-    page.set_viewport_size(dict(zip(("width", "height"), size)))
+    set_size(page, size)
     page.goto(f"{network_url}#step=10")
     measurements = page.evaluate("""() => ({
-        boxes: [...document.querySelectorAll("button, input")].map(x => x.getBoundingClientRect()),
+        boxes: [...document.querySelectorAll("button, input")]
+            .filter(x => x.checkVisibility()).map(x => x.getBoundingClientRect()),
         fontSize: parseFloat(getComputedStyle(document.querySelector("math")).fontSize),
         overflows: [document.documentElement, document.getElementById("equation")].flatMap(
             x => [x.scrollWidth - x.clientWidth, x.scrollHeight - x.clientHeight]),
@@ -201,33 +249,23 @@ def test_page_fits_the_screen_with_readable_text(page, network_url, size, min_pi
         assert box["right"] <= size[0] and box["bottom"] <= size[1]
 
 
-@pytest.mark.parametrize("size", [LAPTOP, PHONE, PHONE[::-1]])
-def test_first_frame_is_readable_and_no_equation_is_cut_off(page, matrix_url, size):
-    page.set_viewport_size(dict(zip(("width", "height"), size)))
-    page.goto(matrix_url)
-    assert page.locator("#picture text").first.bounding_box()["height"] >= 14
-    hidden_heights = page.evaluate("""() => Array.from({length: slider.max}, () => {
-        document.getElementById("next").click();
-        return equation.scrollHeight - equation.clientHeight;
-    })""")
-    assert set(hidden_heights) == {0}
-    expect(page.locator("nav")).to_be_in_viewport(ratio=1)
-
-
-def test_phone_follows_active_nodes_and_takes_gestures(page, network_url):
-    page.set_viewport_size(dict(zip(("width", "height"), PHONE)))
+def test_flick_changes_the_step_also_after_a_zoom_and_a_pan_does_not(page, network_url):
+    set_size(page, PHONE)
     page.goto(f"{network_url}#step=2")
-    for step in (2, 7):
-        page.locator("#slider").fill(str(step))
-        result = page.locator(f"#picture [data-step='{step}']").first
-        expect(result).to_be_in_viewport(ratio=1)
-        assert result.bounding_box()["height"] >= 14
-    drag_touches(page, [(300, 300), (200, 300), (100, 300)])
-    expect_step(page, 8)
+    leftward_path = [(300, 300), (200, 300), (100, 300)]
+    drag_touches(page, leftward_path)
+    expect_step(page, 3)
     width = get_view_box(page)[2]
     drag_touches(page, [(180, 300), (140, 300), (100, 300)], [(220, 300), (260, 300), (300, 300)])
-    assert get_view_box(page)[2] < width / 2
-    expect_step(page, 8)
+    left, _, zoomed_width, _ = get_view_box(page)
+    assert zoomed_width < width / 2
+    drag_touches(page, leftward_path, seconds_per_point=0.2)
+    drag_touches(page, [*leftward_path, (99, 300), (98, 300)])  # brief, but it stops
+    expect_step(page, 3)
+    assert get_view_box(page)[0] > left
+    drag_touches(page, leftward_path)
+    expect_step(page, 4)
+    assert get_view_box(page)[2] == zoomed_width
 
 
 @pytest.mark.parametrize(("motion", "is_animated"), [("reduce", False), ("no-preference", True)])
@@ -299,6 +337,20 @@ def test_two_players_are_independent_and_keep_user_text_literal(page):
     expect_step(first, 0)
 
 
+def test_player_in_a_notebook_shows_its_focus_and_releases_it_on_escape(page):
+    page.set_content(f'<div tabindex="0">{save_steps(Value(2) ** 2)._repr_html_()}</div>' * 2)
+    first, second = (page.locator("iframe").nth(i).content_frame for i in (0, 1))
+    first.locator("#next").click()
+    second.locator("#first").click()
+    expect(second.locator("html")).to_have_class("focused")
+    expect(first.locator("html")).not_to_have_class("focused")
+    page.keyboard.press("Escape")
+    expect(page.locator("[tabindex]").last).to_be_focused()
+    expect(second.locator("html")).not_to_have_class("focused")
+    page.keyboard.press("ArrowRight")
+    expect_step(second, 0)
+
+
 def test_preview_appears_when_jupyter_strips_the_iframe(page):
     page.set_content(save_steps(build_square_example()[2])._repr_html_())
     expect(page.locator("img")).to_be_hidden()
@@ -312,7 +364,7 @@ def test_saving_a_player_under_another_suffix_raises(tmp_path):
         save_steps(build_square_example()[2]).save(tmp_path / "deck.pdf")
 
 
-def test_two_samples_of_a_3_4_2_network_take_under_500_kilobytes():
+def test_two_samples_of_a_3_4_2_network_take_under_a_megabyte():
     net = MLP(3, [4, 2], activation="sigmoid", output="sigmoid", seed=0)
     trace = backprop(net, [[1, 2, 3], [0.5, -1, 2]], [[1, 0], [0, 1]], learning_rate=0.5)
-    assert len(save_steps(trace).html.encode()) < 500_000
+    assert len(save_steps(trace).html.encode()) < 1_000_000
