@@ -1,6 +1,7 @@
 """How large a node or a label is, and the elements that draw it."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
@@ -28,7 +29,8 @@ GATE_SHAPES = ("gate", "leaf", "shared")
 _ARROWHEAD_LENGTH, _HIGHLIGHTED_ARROWHEAD_LENGTH, _HIGHLIGHTED_WIDTH = 10, 14, 3.4
 _PADDING_X, _PADDING_Y, _FIELD_GAP, _COLUMN_GAP, _STACK_OFFSET = 9, 4, 14, 22, 5
 _GATE_DIAMETER, _CIRCLE_DIAMETER = 36, 54
-_SIDE_GAP = 7  # between a gate and the fields beside it
+_SIDE_GAP, _LINE_CLEARANCE = 6, 1.5  # around the fields of a gate
+_ARROWHEAD_PITCH, _MAX_GATE_SIDE = 9, 110  # a gate grows with the number of its inputs
 
 
 class _NodeStyle(NamedTuple):
@@ -50,7 +52,7 @@ _NODE_STYLES: dict[NodeState, _NodeStyle] = {
 }
 _SHADES: dict[str, Color] = {"leaf": "node", "circle": "node", "shared": "shared"}
 _RADII = {"gate": _GATE_DIAMETER / 2, "circle": math.inf}
-_ALIGNMENTS: dict[FieldSide, Alignment] = {"around": "center", "left": "right", "right": "left"}
+_ALIGNMENTS: dict[FieldSide, Alignment] = {"left": "right", "right": "left"}
 EDGE_COLORS: dict[EdgeState, Color] = {
     "plain": "edge",
     "muted": "muted_edge",
@@ -86,8 +88,12 @@ def measure_scenes(scenes: Sequence[Scene]) -> SceneSizes:
     sizes = SceneSizes({}, {}, {})
     for edge, size in zip(edges, measure_blocks(blocks)):  # one call also fills the cache for nodes
         sizes.labels[edge.id] = Size(*map(max, size, sizes.labels.get(edge.id, size)))
+    input_counts = Counter(edge.target for edge in scenes[0].edges)
     for node in nodes:
         size = measure_node(node)
+        if node.shape == "gate":
+            min_side = min(_ARROWHEAD_PITCH * (input_counts[node.id] + 1), _MAX_GATE_SIDE)
+            size = Size(*(max(side, min_side) for side in size))
         sizes.nodes[node.id] = Size(*map(max, size, sizes.nodes.get(node.id, size)))
         outline = Rect.from_center(Point(0, 0), size)
         texts = (text.box for text in arrange_outer_fields(node, outline))
@@ -103,7 +109,7 @@ def measure_scenes(scenes: Sequence[Scene]) -> SceneSizes:
 
 def _list_text_blocks(node: SceneNode) -> list[Sequence[Spans]]:
     if node.shape in GATE_SHAPES:
-        return [node.header, *([to_equation(field)] for field in node.fields)]
+        return [node.header, *([line] for lines in _list_outer_lines(node) for line in lines)]
     return [node.header, *([spans] for field in node.fields for spans in field)]
 
 
@@ -146,20 +152,28 @@ def _measure_columns(node: SceneNode) -> list[float]:
     return [max(name_widths[j :: node.column_count]) + max(numbers) for j in columns]
 
 
+def _list_outer_lines(node: SceneNode) -> tuple[list[Spans], list[Spans]]:
+    """Return the lines above a gate or a leaf, and those below it."""
+    if node.shape not in GATE_SHAPES or not node.fields:
+        return [], []
+    first, *others = node.fields
+    is_split = node.field_side == "narrow" and first.name
+    return [*map(tuple, first)] if is_split else [to_equation(first)], [*map(to_equation, others)]
+
+
 def arrange_outer_fields(node: SceneNode, outline: Rect) -> Iterator[TextBox]:
     """Yield the fields of a gate or a leaf, each in a box of its own size."""
-    lines = [to_equation(field) for field in node.fields if node.shape in GATE_SHAPES]
-    sizes = measure_lines(lines)
-    top = outline.center.y - sum(size.height for size in sizes) / 2
-    for index, (line, (width, height)) in enumerate(zip(lines, sizes)):
-        if node.field_side == "around":
-            left = outline.center.x - width / 2
-            top = (outline.top - height - 1, outline.bottom + 2, top)[min(index, 2)]
-        elif node.field_side == "left":
-            left = outline.left - _SIDE_GAP - width
-        else:
-            left = outline.right + _SIDE_GAP
-        yield TextBox(Rect(left, top, width, height), (line,), _ALIGNMENTS[node.field_side])
+    above, below = _list_outer_lines(node)
+    sizes = measure_lines(above + below)
+    align = _ALIGNMENTS.get(node.field_side, "center")
+    between = outline if align == "center" else outline.expand(_SIDE_GAP, -outline.height / 2)
+    top = between.top - _LINE_CLEARANCE - sum(size.height for size in sizes[: len(above)])
+    for index, (line, (width, height)) in enumerate(zip(above + below, sizes)):
+        if index == len(above):
+            top = between.bottom + _LINE_CLEARANCE * (3 if height > LINE_HEIGHT else 1.5)
+        lefts = {"left": between.right, "right": between.left - width}
+        left = lefts.get(align, between.center.x - width / 2)
+        yield TextBox(Rect(left, top, width, height), (line,), align)
         top += height
 
 

@@ -18,8 +18,10 @@ type NodeShape = Literal["gate", "leaf", "shared", "box", "stack", "circle", "te
 type NodeState = Literal["plain", "active", "involved", "muted", "truncated", "blocked", "marked"]
 # "forward" and "backward" are highlighted; "backward" has its arrowhead at the source.
 type EdgeState = Literal["plain", "muted", "forward", "backward", "positive", "negative", "blocked"]
-# Where the fields of a gate or a leaf are. "around" has the first above it, and the others below.
-type FieldSide = Literal["around", "left", "right"]
+# Where the fields of a gate or a leaf are. "around" has the first above it and the others below,
+# and "narrow" also has the first one's name on a line of its own. "left" and "right" have the first
+# above the edge on that side, and the others below it.
+type FieldSide = Literal["around", "narrow", "left", "right"]
 
 
 class NodeField(NamedTuple):

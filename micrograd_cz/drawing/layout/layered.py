@@ -7,16 +7,17 @@ The layout is computed from left to right, and then turned.
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-from statistics import median
+from itertools import accumulate, pairwise
+from statistics import fmean, median
 
 from ..geometry import Direction, Layout, Point, Rect, Route, Size, make_smooth_path
 from ..painting import GROUP_PADDING, GROUP_TITLE_HEIGHT, SceneSizes, find_outline_x
 from ..scene import Scene, SceneEdge
 from .engines import run_graphviz
 
-VERTEX_GAP, MIN_COLUMN_GAP, ARROW_RUN = 7, 14, 12
-_MAX_BEND_GAP, _GAP_PER_RISE, _MAX_EXTRA_GAP = 70, 0.16, 26
+VERTEX_GAP, MIN_COLUMN_GAP, ARROW_RUN = 7, 12, 12
+_MAX_BEND_GAP, _GAP_PER_RISE, _MAX_EXTRA_GAP = 80, 0.2, 22
+_MIN_BEND_FRACTION = 0.25
 _LANE = Rect(0, -1, 0, 2)
 _LABEL_CLEARANCE, _PORT_PITCH, _PORT_MARGIN = 4, 11, 7
 _MAX_LANE_COUNT = 2_500  # `dot` has no timeout. With more lanes, a long edge runs behind the nodes.
@@ -59,16 +60,18 @@ def compute_layered_layout(
     """
     if direction in ("TB", "BT"):
         bounds = bounds.transpose()
-    graph = _LayeredGraph(scene, sizes.to_left_to_right(direction))
+    graph = _LayeredGraph(scene, sizes, direction)
     graph.place_vertices(sequences)
     return graph.build_layout(bounds).orient(direction)
 
 
 class _LayeredGraph:
-    def __init__(self, scene: Scene, sizes: SceneSizes) -> None:
-        self._scene, self._sizes = scene, sizes
+    def __init__(self, scene: Scene, sizes: SceneSizes, direction: Direction) -> None:
+        sizes = sizes.to_left_to_right(direction)
+        self._scene, self._sizes, self._is_vertical = scene, sizes, direction in ("TB", "BT")
         group_ids = {id: group.id for group in scene.groups for id in group.node_ids}
-        stride = 2 if any(sizes.labels[edge.id].width for edge in scene.edges) else 1
+        # If any edge has a label, every other column holds labels.
+        self._stride = stride = 2 if any(sizes.labels[each.id].width for each in scene.edges) else 1
         columns = assign_columns([node.id for node in scene.nodes], scene.edges)
         self._nodes = {
             id: _Vertex(stride * column, sizes.extents[id], group_ids.get(id))
@@ -77,7 +80,7 @@ class _LayeredGraph:
         spans = {edge.source: columns[edge.target] - columns[edge.source] for edge in scene.edges}
         self._has_lanes = stride * (sum(spans.values()) - len(spans)) <= _MAX_LANE_COUNT
         self._lanes = {id: [vertex] for id, vertex in self._nodes.items()}
-        self._paths = {edge.id: self._add_path(edge, stride) for edge in scene.edges}
+        self._paths = {edge.id: self._add_path(edge) for edge in scene.edges}
         self._vertices = list(
             dict.fromkeys([*self._nodes.values(), *(*path for path in self._paths.values())])
         )
@@ -85,7 +88,8 @@ class _LayeredGraph:
         for vertex in self._vertices:
             self._columns[vertex.column].append(vertex)
 
-    def _add_path(self, edge: SceneEdge, stride: int) -> list[_Vertex]:
+    def _add_path(self, edge: SceneEdge) -> list[_Vertex]:
+        stride = self._stride
         source, target = self._nodes[edge.source], self._nodes[edge.target]
         group_id = source.group_id if source.group_id == target.group_id else None
         lane, length = self._lanes[edge.source], target.column - stride - source.column + 1
@@ -98,7 +102,7 @@ class _LayeredGraph:
         return [*lane[:length], _Vertex(target.column - 1, extent, group_id), target]
 
     def place_vertices(self, sequences: Sequence[Sequence[str]]) -> None:
-        """Set each `y`, and sort each column by it."""
+        """Set each `y` outside the columns of labels, and sort each column by it."""
         for line in run_graphviz(self._write_dot(sequences), "plain").splitlines():
             if line.startswith(b"node v"):
                 _, name, position, *_ = line.split()
@@ -113,18 +117,19 @@ class _LayeredGraph:
             f"digraph {{ splines=none newrank=true nodesep={VERTEX_GAP / _POINTS_PER_INCH}",
             'nslimit=20 mclimit=0.5 node [shape=box fixedsize=true label="" height=0.1] top',
         ]
-        for column in filter(None, reversed(self._columns)):
+        for column in self._columns[:: -self._stride]:
             # `dot` centers a vertex. Shifting all those of a column alike changes no distance.
             shift = median(vertex.extent.center.y for vertex in column)
             for vertex in column:
                 height = vertex.extent.height + 2 * abs(vertex.extent.center.y - shift)
                 lines.append(f"{names[vertex]} [width={height / _POINTS_PER_INCH:.3f}]")
         lines += [f"top -> {names[vertex]}" for vertex in self._columns[-1]]
-        segments = dict.fromkeys(*pairwise(path) for path in self._paths.values())
+        paths = ([each for each in path if not each.column % self._stride] for path in self._paths.values())
+        segments = dict.fromkeys(*pairwise(path) for path in paths)
         continued = {target for _, target in segments}
         lanes = {*lane[1:] for lane in self._lanes.values()}
         for source, target in segments:
-            if source.column + 1 == target.column:  # a larger weight keeps a segment level
+            if source.column + self._stride == target.column:  # a larger weight keeps a segment level
                 weight = 8 if {source, target} <= lanes else 3 if source in continued else 1
                 lines.append(f"{names[target]} -> {names[source]} [weight={weight}]")
         for sequence in sequences:
@@ -134,29 +139,30 @@ class _LayeredGraph:
                 for a, b in pairwise(vertices)
                 if (a.column, a.group_id) == (b.column, b.group_id)
             ]
-        margin = GROUP_TITLE_HEIGHT + 2 * GROUP_PADDING
+        margin = GROUP_TITLE_HEIGHT + GROUP_PADDING
         for group in self._scene.groups:
-            members = " ".join(names[each] for each in names if each.group_id == group.id)
+            vertices = (*column for column in self._columns[:: self._stride])
+            members = " ".join(names[each] for each in vertices if each.group_id == group.id)
             lines.append(f"subgraph cluster_{group.id} {{ margin={margin} {members} }}")
         return "\n".join([*lines, "}"])
 
     def build_layout(self, bounds: Size) -> Layout:
         outlines = {vertex: self._sizes.nodes[id] for id, vertex in self._nodes.items()}
         spans = [_measure_span(column, outlines) for column in self._columns]
-        width = sum(span.width for span in spans) + sum(self._measure_gaps())
-        if not self._scene.groups:
-            self._limit_height(bounds.height * max(width / bounds.width, _MIN_HEIGHT_FRACTION))
-        top = min(vertex.y + vertex.extent.top for vertex in self._vertices)
-        height = max(vertex.y + vertex.extent.bottom for vertex in self._vertices) - top
-        for vertex in self._vertices:
-            vertex.y -= top
+        min_gaps = self._list_min_gaps()
+        min_width = sum(span.width for span in spans) + sum(min_gaps)
+        height = self._limit_height(bounds.height * max(min_width / bounds.width, _MIN_HEIGHT_FRACTION))
 
-        # Width that costs no size of text widens the gaps.
-        free_width = bounds.width * max(height / bounds.height, _MIN_HEIGHT_FRACTION) - width
+        # A steep edge needs a wider gap. So do all gaps, if that costs no size of text.
+        bends = self._measure_bends()
+        free_width = bounds.width * max(height / bounds.height, 1) - min_width
+        factor = min(max(free_width / max(sum(bends), 1), _MIN_BEND_FRACTION), 1)
+        free_width -= sum(bends) + bounds.width * max(1 - max(height / bounds.height, _MIN_HEIGHT_FRACTION), 0)
         extra_gap = min(max(free_width / len(spans), 0), _MAX_EXTRA_GAP)
+        gaps = [minimum + factor * bend + extra_gap for minimum, bend in zip(min_gaps, bends)]
         right, centers = 0.0, []
-        for span, gap in zip(spans, [-extra_gap, *self._measure_gaps()]):
-            centers.append(right + gap + extra_gap - span.left)
+        for span, gap in zip(spans, [0, *gaps]):
+            centers.append(right + gap - span.left)
             right = centers[-1] + span.right
         spans = [span.translate(x, 0) for span, x in zip(spans, centers)]
         points = {vertex: Point(centers[vertex.column], vertex.y) for vertex in self._vertices}
@@ -166,31 +172,45 @@ class _LayeredGraph:
             boxes[group.id] = Rect.enclose(each.extent.translate(*points[each]) for each in members)
         return Layout(Size(right, height), boxes, self._route_edges(boxes, spans))
 
-    def _measure_gaps(self) -> list[float]:
-        """Return the width after each column but the last: more where an edge is steep."""
+    def _list_min_gaps(self) -> list[float]:
+        """Return the least width after each column but the last: more where a frame passes."""
+        group_ids = [{vertex.group_id for vertex in column} - {None} for column in self._columns]
+        frame_width = 2 * GROUP_PADDING + GROUP_TITLE_HEIGHT * self._is_vertical
+        return [MIN_COLUMN_GAP + frame_width * (a != b) for a, b in pairwise(group_ids)]
+
+    def _measure_bends(self) -> list[float]:
+        """Return the width that the steepest edge adds to each gap."""
         rises = [0.0] * (len(self._columns) - 1)
         for a, b in (*pairwise(path) for path in self._paths.values()):
             rises[b.column - 1] = max(rises[b.column - 1], abs(a.y - b.y))
-        minimum = MIN_COLUMN_GAP + (GROUP_TITLE_HEIGHT + GROUP_PADDING) * bool(self._scene.groups)
-        return [minimum + min(_GAP_PER_RISE * rise, _MAX_BEND_GAP) for rise in rises]
+        return [min(_GAP_PER_RISE * rise, _MAX_BEND_GAP) for rise in rises]
 
-    def _limit_height(self, max_height: float) -> None:
-        """Push the outermost vertices inward, as far as the tallest column allows."""
+    def _limit_height(self, max_height: float) -> float:
+        """Push the outermost vertices inward, place the labels, and return the height from 0."""
+        node_columns = self._columns[:: self._stride]
+        top, bottom = _measure_range(*column for column in node_columns)
         for column in self._columns:
             heights = [vertex.extent.height + VERTEX_GAP for vertex in column]
             max_height = max(max_height, sum(heights) - VERTEX_GAP)
-        top = min(vertex.y + vertex.extent.top for vertex in self._vertices)
-        bottom = max(vertex.y + vertex.extent.bottom for vertex in self._vertices)
-        excess = max(bottom - top - max_height, 0)
-        for column in self._columns:
-            limit = top + excess / 2
+        excess = (bottom - top - max_height) / 2
+        if self._scene.groups:  # frames must stay clear of each other
+            excess = min(excess, -max_height)
+        for column in node_columns:
+            _separate_vertices(column, top + excess, bottom - excess)
+        neighbors = {
+            vertex: (after.y, before.y)
+            for path in self._paths.values()
+            for before, vertex, after in zip(path, path[1:], path[2:])
+        }
+        for column in self._columns[1::2] if self._stride == 2 else ():
+            column.sort(key=neighbors.__getitem__)  # by target, but level with the source
             for vertex in column:
-                vertex.y = max(vertex.y, limit - vertex.extent.top)
-                limit = vertex.y + vertex.extent.bottom + VERTEX_GAP
-            limit = bottom - excess / 2
-            for vertex in reversed(column):
-                vertex.y = min(vertex.y, limit - vertex.extent.bottom)
-                limit = vertex.y + vertex.extent.top - VERTEX_GAP
+                vertex.y = neighbors[vertex][1]
+            _separate_vertices(column, top + excess, bottom - excess)
+        top, bottom = _measure_range(self._vertices)
+        for vertex in self._vertices:
+            vertex.y -= top
+        return bottom - top
 
     def _route_edges(self, boxes: Mapping[str, Rect], spans: Sequence[Rect]) -> dict[str, Route]:
         shapes = {node.id: node.shape for node in self._scene.nodes}
@@ -218,6 +238,28 @@ class _LayeredGraph:
                     label_box = Rect(x - label.width / 2, bottom - label.height, *label)
                 routes[edge.id] = Route(make_smooth_path(points), label_box)
         return routes
+
+
+def _measure_range(vertices: Iterable[_Vertex]) -> tuple[float, float]:
+    box = Rect.enclose(vertex.extent.translate(0, vertex.y) for vertex in vertices)
+    return box.top, box.bottom
+
+
+def _separate_vertices(column: Sequence[_Vertex], top: float, bottom: float) -> None:
+    """Move the vertices as little as possible, so that they lie in order between the limits.
+
+    Vertices that collide move together, to the mean of their positions.
+    """
+    offsets = list(accumulate((each.extent.height + VERTEX_GAP for each in column), initial=0.0))
+    pools: list[list[float]] = []  # where each vertex would have the column start
+    for vertex, offset in zip(column, offsets):
+        pools.append([vertex.y + vertex.extent.top - offset])
+        while len(pools) > 1 and fmean(pools[-2]) > fmean(pools[-1]):
+            pools[-2:] = [pools[-2] + pools[-1]]
+    starts = (*[fmean(pool)] * len(pool) for pool in pools)
+    for vertex, offset, start in zip(column, offsets, starts):
+        start = max(min(start, bottom - offsets[-1] + VERTEX_GAP), top)
+        vertex.y = start + offset - vertex.extent.top
 
 
 def _measure_span(column: Sequence[_Vertex], outlines: Mapping[_Vertex, Size]) -> Rect:

@@ -9,7 +9,7 @@ from ..scene import Scene
 from .layered import ARROW_RUN, MIN_COLUMN_GAP, VERTEX_GAP, assign_columns, compute_layered_layout
 
 _ROW_GAP = 26
-_TYPICAL_COLUMN_GAP = MIN_COLUMN_GAP + 12
+_TYPICAL_COLUMN_GAP = MIN_COLUMN_GAP + 8
 _MIN_ROW_NODES = 4
 _PREFERENCE = 2.5  # in columns: how much shorter a row may be, to end at a preferred node
 _ROW_COUNTS = (2, 3, 4, 6, 9, 14, 22)

@@ -18,6 +18,7 @@ class CircuitView(NodeView):
 
     def __init__(self, model: GraphModel, *, repeats_leaves: bool = True) -> None:
         super().__init__(model, model.nodes, list_links(model), repeats_leaves)
+        self.is_fallback = not repeats_leaves
         # A name is shown if the user gave it, or if a caption or another gate refers to it.
         is_captioned = model.is_stepped or bool(model.overlay.caption)
         self._named = {node for node in model.nodes if node.label or not node.op or is_captioned}

@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 from ....engine import Value
 from ....symbolic.elision import elide
+from ....symbolic.expressions import Symbol
+from ....symbolic.style import DEFAULT_STYLE
 from ....symbolic.noise import multiply_with_noise
 from ....utils.formatting import FROM_SCRIPT, truncate_text
 from ...figure import LARGE_TEXT_PIXELS, SLIDE_SIZE, TARGET_TEXT_PIXELS
-from ...geometry import Layout, Size
+from ...geometry import Direction, Layout, Size
 from ...layout.layered import assign_columns
 from ...layout.rows import compute_row_layout, estimate_size, generate_splits, split_scene
 from ...painting import SceneSizes, measure_scenes
@@ -27,16 +29,24 @@ from ...scene import (
     SceneEdge,
     SceneNode,
 )
-from ...text import EQUALS, Span, Spans, join_entries
+from ...text import EQUALS, Span, Spans, join_entries, make_span
 from ..scene_view import SceneView
 from .export import build_export_scene
 from .model import GraphModel, Highlight, is_close
 
-_MIN_SHARED_USES = 3
+_MIN_SHARED_USES, _MIN_FAR_COLUMNS = 3, 3
 _MAX_SMALL_GRAPH_NODES = 22  # a small graph takes more rows to reach large text
 _ROW_COST = 0.93  # where no arrangement fits, each further row must pay for this factor of scale
 _MAX_GROUP_NAME_LENGTH = 40
+_APPROXIMATELY = make_span([" ", Symbol("≈"), " "], DEFAULT_STYLE)
 _MAX_SPARSE_EDGES, _DENSE_EDGE_WIDTH = 60, 0.9
+# In the order of preference. The later ones suit a graph that is too wide, and one that is too tall.
+_SIDES: dict[Direction, Sequence[FieldSide]] = {
+    "LR": ("around", "narrow", "right"),
+    "RL": ("around", "narrow", "left"),
+    "TB": ("right",),
+    "BT": ("right",),
+}
 
 
 class Link(NamedTuple):
@@ -85,8 +95,7 @@ class NodeView(SceneView):
         self.shared_links = self._find_shared_links() if repeats_leaves else {}
         self.row_ends: set[Value] = set()  # each is repeated at the start of a later row
         self._rows: dict[str, int] = {}
-        self._leaf_side: FieldSide = "around"
-        self._is_vertical = model.direction in ("TB", "BT")
+        self._side = _SIDES[model.direction][0]
 
     @abstractmethod
     def get_header(self, node: Value) -> Spans:
@@ -115,14 +124,17 @@ class NodeView(SceneView):
             SceneEdge("", model.ids[each.source], model.ids[each.target]) for each in self.links
         ]
         columns = assign_columns([model.ids[node] for node in self.nodes], edges)
+        targets = {leaf: {link.target for link in links} for leaf, links in uses.items()}
+        candidates = {leaf for leaf in uses if len(targets[leaf]) >= _MIN_SHARED_USES}
+        # The inputs of a convolution stay in one series, although the inner ones have many uses.
+        series = {*family for family in self._list_families() if not candidates.issuperset(family)}
         shared = {}
-        for leaf in filter(uses.__contains__, self.nodes):
-            targets = {link.target for link in uses[leaf]}
+        for leaf in filter(candidates.__contains__, self.nodes):
+            used_columns = [columns[model.ids[target]] for target in targets[leaf]]
+            is_far = max(used_columns) - min(used_columns) >= _MIN_FAR_COLUMNS
             # The neurons of a layer and the outputs of a softmax read their inputs side by side.
-            is_layer = len({columns[model.ids[target]] for target in targets}) == 1 and all(
-                len(model.get_inputs(target)) > 2 for target in targets
-            )
-            if len(targets) >= _MIN_SHARED_USES and not is_layer and self._can_split(uses[leaf]):
+            is_layer = all(len(model.get_inputs(target)) > 2 for target in targets[leaf])
+            if (is_far or not (is_layer or leaf in series)) and self._can_split(uses[leaf]):
                 shared[leaf] = uses[leaf]
         return shared if sum(map(len, shared.values())) <= MAX_NODES else {}
 
@@ -160,7 +172,7 @@ class NodeView(SceneView):
         total = model.get_derivative(leaf, None) or 0.0
         numbers = [total, *map(self._compute_contribution, known)]
         is_exact = model.is_blank or all(map(model.style.is_exact, numbers))
-        relation = EQUALS if is_exact else Span(" ≈ ")
+        relation = EQUALS if is_exact else _APPROXIMATELY
         terms: list[Span] = []
         for link in [*elide(known, model.style.max_terms), *[None][: len(links) - len(known)]]:
             term = Span("…") if link is None else self._make_contribution(link, position)
@@ -173,10 +185,9 @@ class NodeView(SceneView):
     def _make_node(self, node: Value, position: int | None, highlight: Highlight) -> SceneNode:
         model = self.model
         shape: NodeShape = "gate" if node.op else "leaf"
-        side = "right" if self._is_vertical else "around" if node.op else self._leaf_side
         fields = [*self.make_fields(node, position), *model.make_notes(node)]
         state = model.get_state(node, highlight)
-        return SceneNode(model.ids[node], [self.get_header(node)], fields, shape, state, 1, side)
+        return SceneNode(model.ids[node], [self.get_header(node)], fields, shape, state, 1, self._side)
 
     def _make_copy(self, link: Link, position: int | None, highlight: Highlight) -> SceneNode:
         """Return the source of `link`, drawn again next to its target."""
@@ -243,17 +254,17 @@ class NodeView(SceneView):
             loss = bounds.width * (1 - TARGET_TEXT_PIXELS / LARGE_TEXT_PIXELS)
             height = bounds.height - loss * SLIDE_SIZE.height / SLIDE_SIZE.width
             bounds = Size(bounds.width - loss, max(height, bounds.height / 2))
-        scene, beside = self.get_scene(None), "left" if self.model.direction == "LR" else "right"
+        scene = self.get_scene(None)
         labeled_ids = {self.model.ids[node] for node in self.nodes if node.label}
         best_score, best = -math.inf, None
         for rows in generate_splits(scene, labeled_ids):
-            for side in ("around", beside)[: 1 if self._is_vertical else 2]:
+            for side in _SIDES[self.model.direction]:
                 size = estimate_size(*self._apply(scene, rows, side), self.model.direction)
                 scale = size.compute_scale(bounds)
                 score = math.inf if scale >= 1 else scale * _ROW_COST ** max(rows.values())
                 if score > best_score:
                     best_score, best = score, (rows, side)
-                if scale >= 1 or scale == bounds.width / size.width:  # flat leaves cannot help
+                if scale >= 1:
                     break
             if best_score == math.inf or self.has_one_row:
                 break
@@ -269,7 +280,7 @@ class NodeView(SceneView):
         """Adopt `rows` and `side`. Return the scene of each row, and sizes that suit every step."""
         model = self.model
         end_ids = {edge.source for edge in unsplit.edges if rows[edge.source] != rows[edge.target]}
-        self._rows, self._leaf_side = rows, side
+        self._rows, self._side = rows, side
         self.row_ends = {node for node in self.nodes if model.ids[node] in end_ids}
         scene = self.get_scene(None)
         changed = [
@@ -280,16 +291,23 @@ class NodeView(SceneView):
         changed += [each._replace(id=f"{each.id}_again") for each in changed if each.id in end_ids]
         return split_scene(scene, rows), measure_scenes([scene, Scene(changed, [])])
 
-    def _list_sequences(self) -> list[list[str]]:
-        """Return leaves such as x₁, x₂, x₃ in that order, if one of them has several uses."""
-        use_counts = Counter(link.source for link in self.links)
+    def _list_families(self) -> list[list[Value]]:
+        """Return the leaves whose labels differ only in an index, such as x₁, x₂, x₃, in order."""
         families: dict[str, list[tuple[int, Value]]] = defaultdict(list)
         for node in self.nodes:
             match = re.fullmatch(r"(\D+)(\d{1,9})\D?", str(node.label).translate(FROM_SCRIPT))
-            if match and node.op is None and node not in self.shared_links:
+            if match and node.op is None:
                 families[match[1]].append((int(match[2]), node))
         return [
-            [self.model.ids[node] for _, node in sorted(family, key=lambda member: member[0])]
+            [node for _, node in sorted(family, key=lambda member: member[0])]
             for family in families.values()
-            if any(use_counts[node] > 1 for _, node in family)
+        ]
+
+    def _list_sequences(self) -> list[list[str]]:
+        """Return the families that `dot` might reorder, since a member has several uses."""
+        counts = Counter(link.source for link in self.links if link.source not in self.shared_links)
+        return [
+            [self.model.ids[node] for node in family]
+            for family in self._list_families()
+            if any(counts[node] > 1 for node in family)
         ]
