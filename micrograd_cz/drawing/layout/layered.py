@@ -7,15 +7,16 @@ The layout is computed from left to right, and then turned.
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from graphlib import TopologicalSorter
 from itertools import accumulate, pairwise
 from statistics import fmean, median
 
 from ..geometry import Direction, Layout, Point, Rect, Route, Size, make_smooth_path
 from ..painting import GROUP_PADDING, GROUP_TITLE_HEIGHT, SceneSizes, find_outline_x
-from ..scene import Scene, SceneEdge
+from ..scene import NodeGroup, Scene, SceneEdge
 from .engines import run_graphviz
 
-VERTEX_GAP, MIN_COLUMN_GAP, ARROW_RUN = 7, 12, 12
+VERTEX_GAP, MIN_COLUMN_GAP, ARROW_RUN = 6, 12, 12
 _MAX_BEND_GAP, _GAP_PER_RISE, _MAX_EXTRA_GAP = 80, 0.2, 22
 _MIN_BEND_FRACTION = 0.25
 _LANE = Rect(0, -1, 0, 2)
@@ -35,13 +36,26 @@ class _Vertex:
     y: float = 0
 
 
-def assign_columns(node_ids: Sequence[str], edges: Iterable[SceneEdge]) -> dict[str, int]:
-    """Return the latest possible column of each of `node_ids`, which are in topological order."""
-    targets = defaultdict(list)
+def assign_columns(
+    node_ids: Sequence[str], edges: Iterable[SceneEdge], groups: Sequence[NodeGroup] = ()
+) -> dict[str, int]:
+    """Return the latest possible column of each of `node_ids`, which are in topological order.
+
+    An input of a group comes before all of it, unless that input also depends on the group.
+    """
+    targets: dict[str, list[str]] = {id: [] for id in node_ids}
     for edge in edges:
         targets[edge.source].append(edge.target)
+    for group in groups:
+        members, dependents = set(group.node_ids), set(group.node_ids)
+        while new_ids := {*targets[id] for id in dependents} - dependents:
+            dependents |= new_ids
+        for id in node_ids:
+            if id not in dependents and not members.isdisjoint(targets[id]):
+                targets[id] += group.node_ids
     depths: dict[str, int] = {}
-    for id in reversed(node_ids):
+    order = TopologicalSorter(targets).static_order() if groups else reversed(node_ids)
+    for id in order:
         depths[id] = max((depths[target] + 1 for target in targets[id]), default=0)
     max_depth = max(depths.values())
     return {id: max_depth - depths[id] for id in node_ids}
@@ -72,7 +86,7 @@ class _LayeredGraph:
         group_ids = {id: group.id for group in scene.groups for id in group.node_ids}
         # If any edge has a label, every other column holds labels.
         self._stride = stride = 2 if any(sizes.labels[each.id].width for each in scene.edges) else 1
-        columns = assign_columns([node.id for node in scene.nodes], scene.edges)
+        columns = assign_columns([node.id for node in scene.nodes], scene.edges, scene.groups)
         self._nodes = {
             id: _Vertex(stride * column, sizes.extents[id], group_ids.get(id))
             for id, column in columns.items()
@@ -114,7 +128,7 @@ class _LayeredGraph:
         """Return the graph from its results down, so that `dot` starts with operands in order."""
         names = {vertex: f"v{index}" for index, vertex in enumerate(self._vertices)}
         lines = [
-            f"digraph {{ splines=none newrank=true nodesep={VERTEX_GAP / _POINTS_PER_INCH}",
+            f"digraph {{ splines=none newrank=true nodesep={2 * VERTEX_GAP / _POINTS_PER_INCH}",
             'nslimit=20 mclimit=0.5 node [shape=box fixedsize=true label="" height=0.1] top',
         ]
         for column in self._columns[:: -self._stride]:
@@ -124,12 +138,17 @@ class _LayeredGraph:
                 height = vertex.extent.height + 2 * abs(vertex.extent.center.y - shift)
                 lines.append(f"{names[vertex]} [width={height / _POINTS_PER_INCH:.3f}]")
         lines += [f"top -> {names[vertex]}" for vertex in self._columns[-1]]
-        paths = ([each for each in path if not each.column % self._stride] for path in self._paths.values())
+        paths = (
+            [each for each in path if not each.column % self._stride]
+            for path in self._paths.values()
+        )
         segments = dict.fromkeys(*pairwise(path) for path in paths)
         continued = {target for _, target in segments}
         lanes = {*lane[1:] for lane in self._lanes.values()}
         for source, target in segments:
-            if source.column + self._stride == target.column:  # a larger weight keeps a segment level
+            if (
+                source.column + self._stride == target.column
+            ):  # a larger weight keeps a segment level
                 weight = 8 if {source, target} <= lanes else 3 if source in continued else 1
                 lines.append(f"{names[target]} -> {names[source]} [weight={weight}]")
         for sequence in sequences:
@@ -151,13 +170,17 @@ class _LayeredGraph:
         spans = [_measure_span(column, outlines) for column in self._columns]
         min_gaps = self._list_min_gaps()
         min_width = sum(span.width for span in spans) + sum(min_gaps)
-        height = self._limit_height(bounds.height * max(min_width / bounds.width, _MIN_HEIGHT_FRACTION))
+        height = self._limit_height(
+            bounds.height * max(min_width / bounds.width, _MIN_HEIGHT_FRACTION)
+        )
 
         # A steep edge needs a wider gap. So do all gaps, if that costs no size of text.
         bends = self._measure_bends()
         free_width = bounds.width * max(height / bounds.height, 1) - min_width
         factor = min(max(free_width / max(sum(bends), 1), _MIN_BEND_FRACTION), 1)
-        free_width -= sum(bends) + bounds.width * max(1 - max(height / bounds.height, _MIN_HEIGHT_FRACTION), 0)
+        free_width -= sum(bends) + bounds.width * max(
+            1 - max(height / bounds.height, _MIN_HEIGHT_FRACTION), 0
+        )
         extra_gap = min(max(free_width / len(spans), 0), _MAX_EXTRA_GAP)
         gaps = [minimum + factor * bend + extra_gap for minimum, bend in zip(min_gaps, bends)]
         right, centers = 0.0, []

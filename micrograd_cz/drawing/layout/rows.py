@@ -100,7 +100,7 @@ def estimate_size(rows: Sequence[Scene], sizes: SceneSizes, direction: Direction
 
 
 def _estimate_row_size(scene: Scene, sizes: SceneSizes) -> Size:
-    columns = assign_columns([node.id for node in scene.nodes], scene.edges)
+    columns = assign_columns([node.id for node in scene.nodes], scene.edges, scene.groups)
     stacks: dict[float, list[Size]] = defaultdict(list)
     for id, column in columns.items():
         width = max(sizes.extents[id].width, sizes.nodes[id].width + 1.5 * ARROW_RUN)

@@ -39,6 +39,7 @@ class Overlay(NamedTuple):
     gradients: Mapping[Value, float] | None = None  # a missing node has none
     caption: Sequence[Line] = ()
     legend: Sequence[Spans] = ()
+    visible_nodes: Container[Value] | None = None  # the others are not drawn
 
 
 class Highlight(NamedTuple):
@@ -71,6 +72,8 @@ class GraphModel(Model):
             for node in self._all_nodes
             if not self.names.is_literal(node) or node in self.roots
         ]
+        if overlay.visible_nodes is not None:
+            self.nodes = [node for node in self.nodes if node in overlay.visible_nodes]
         self.truncated: set[Value] = set()
         if (depth := options.get("depth")) is not None:
             self._limit_depth(validate_integer("depth", depth, 0))
@@ -109,7 +112,9 @@ class GraphModel(Model):
 
     def _make_title(self) -> Line:
         interior_nodes = [node for node in self.nodes if node.op]
-        is_whole = len(self.roots) == 1 and not self.truncated
+        is_whole = (
+            len(self.roots) == 1 and not self.truncated and self.overlay.visible_nodes is None
+        )
         if not is_whole or len(interior_nodes) < 2 or len(self.nodes) > _MAX_TITLE_NODES:
             return ()
         formula = self.expand_formula(interior_nodes)
@@ -184,9 +189,9 @@ class GraphModel(Model):
     def get_legend(self) -> list[Spans]:
         gradient: Line | None = None
         if self.stepper is not None and self.stepper.wrt is not None:
-            gradient = self.fill_phrase("tangent", self.names[self.stepper.wrt])
+            gradient = self.style.translate_line("pictures.tangent", self.names[self.stepper.wrt])
         elif self.has_derivatives and self._has_root_gradients:
-            gradient = self.fill_phrase("gradient", self.names[self.root])
+            gradient = self.style.translate_line("pictures.gradient", self.names[self.root])
         elif self.has_derivatives:
             gradient = [self.translate("stored gradient")]
         entries = [*self.make_legend(gradient), *self.overlay.legend]
@@ -244,7 +249,11 @@ class GraphModel(Model):
     def make_notes(self, node: Value) -> list[NodeField]:
         notes = [self.typeset(line) for line in self.overlay.notes.get(node, ())]
         if self.stepper is None and (expected := get_expected_gradient(node)) is not None:
-            notes.append(self.typeset(self.fill_phrase("should be", Number(expected)), "alert"))
+            notes.append(
+                self.typeset(
+                    self.style.translate_line("pictures.should be", Number(expected)), "alert"
+                )
+            )
         return [NodeField((), note) for note in notes]
 
     def has_partials(self, node: Value) -> bool:

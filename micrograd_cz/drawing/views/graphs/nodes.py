@@ -187,7 +187,9 @@ class NodeView(SceneView):
         shape: NodeShape = "gate" if node.op else "leaf"
         fields = [*self.make_fields(node, position), *model.make_notes(node)]
         state = model.get_state(node, highlight)
-        return SceneNode(model.ids[node], [self.get_header(node)], fields, shape, state, 1, self._side)
+        return SceneNode(
+            model.ids[node], [self.get_header(node)], fields, shape, state, 1, self._side
+        )
 
     def _make_copy(self, link: Link, position: int | None, highlight: Highlight) -> SceneNode:
         """Return the source of `link`, drawn again next to its target."""
@@ -304,10 +306,12 @@ class NodeView(SceneView):
         ]
 
     def _list_sequences(self) -> list[list[str]]:
-        """Return the families that `dot` might reorder, since a member has several uses."""
+        """Return what `dot` might reorder: leaves with several uses, and the terms of a sum."""
         counts = Counter(link.source for link in self.links if link.source not in self.shared_links)
-        return [
-            [self.model.ids[node] for node in family]
-            for family in self._list_families()
-            if any(counts[node] > 1 for node in family)
+        sequences = [
+            each for each in self._list_families() if max(map(counts.__getitem__, each)) > 1
         ]
+        for node in self.nodes:
+            if len(inputs := dict.fromkeys(node.inputs)) > 2:
+                sequences.append([input for input in inputs if input.op and input in counts])
+        return [[self.model.ids[node] for node in sequence] for sequence in sequences]
