@@ -1,9 +1,9 @@
-"""Formulas as Unicode text for a terminal, and as spans for pictures."""
+"""Formulas as Unicode text for a terminal."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from ..utils.formatting import TO_SUBSCRIPT, TO_SUPERSCRIPT, format_subscript
 from .boxes import (
@@ -22,24 +22,10 @@ from .line_breaking import find_line_ranges
 from .style import DEFAULT_STYLE, Style
 from .typesetting import typeset
 
-type Script = Literal["", "sub", "super"]
-
 TERMINAL_WIDTH = 80
 INDENT = "    "  # of a continuation line
 
 _COMBINING_MARK = re.compile("[\u0300-\u036f]")
-
-
-class TextSpan(NamedTuple):
-    """A piece of text in one style. A script is in plain characters: "31", not "₃₁"."""
-
-    text: str
-    role: str = ""  # "value", "gradient", "prose", "blank" or ""
-    script: Script = ""
-    key: Hashable = None  # of the quantity that the span belongs to
-    break_penalty: int | None = None  # of a line break before the span; None forbids it
-    cells: Sequence[Sequence[Sequence[TextSpan]]] = ()  # a matrix's rows; `text` is "[1 2; 3 4]"
-    is_result: bool = False
 
 
 def to_text(
@@ -114,7 +100,7 @@ def render_inline(boxes: Boxes) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _format_script(text: str, script: Script) -> str:
+def _format_script(text: str, script: Literal["sub", "super"]) -> str:
     """Return Unicode's small characters if it has them all, and otherwise _(text) or ^(text)."""
     table, mark = (TO_SUBSCRIPT, "_") if script == "sub" else (TO_SUPERSCRIPT, "^")
     if all(ord(character) in table for character in text):
@@ -161,35 +147,3 @@ def _join_blocks(blocks: Sequence[list[str]]) -> list[str]:
         padding, top = [" " * measure_text(block[0])], (height - 1) // 2 - (len(block) - 1) // 2
         columns.append(padding * top + block + padding * (height - top - len(block)))
     return ["".join(row) for row in zip(*columns)]
-
-
-def to_spans(content: Line | Expression, style: Style = DEFAULT_STYLE) -> list[TextSpan]:
-    """Return `content` as one line of spans. A matrix is one span, with its shape after it."""
-    return list(_iterate_spans(typeset(content, style), TextSpan("")))
-
-
-def _iterate_spans(boxes: Boxes, template: TextSpan) -> Iterator[TextSpan]:
-    for box in boxes:
-        match box:
-            case Token(kind, _, penalty):
-                role = kind if kind in ("prose", "blank") else template.role
-                text = render_inline([box])
-                yield TextSpan(text, role, "", template.key, penalty, (), template.is_result)
-            case Tagged(children, key, tag_role, is_result):
-                yield from _iterate_spans(
-                    children, TextSpan("", tag_role, "", key, None, (), is_result)
-                )
-            case Scripts(base, subscript, superscript):
-                yield from _iterate_spans([base], template)
-                if subscript:
-                    yield template._replace(text=render_inline(subscript), script="sub")
-                if superscript:
-                    yield template._replace(text=render_inline(superscript), script="super")
-            case Table(rows, (row_count, column_count)):
-                cells = [[list(_iterate_spans(cell, template)) for cell in row] for row in rows]
-                yield template._replace(text=render_inline([box]), cells=cells)
-                yield template._replace(text=f"{row_count}×{column_count}", script="sub")
-
-
-def to_plain_text(spans: Iterable[TextSpan]) -> str:
-    return "".join(_format_script(s.text, s.script) if s.script else s.text for s in spans)

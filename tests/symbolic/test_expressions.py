@@ -15,7 +15,7 @@ from micrograd_cz.symbolic.latex import escape_latex, to_latex
 from micrograd_cz.symbolic.mathml import to_mathml
 from micrograd_cz.symbolic.namespace import EXPRESSIONS, make_call
 from micrograd_cz.symbolic.style import Style
-from micrograd_cz.symbolic.text import to_plain_text, to_spans, to_text
+from micrograd_cz.symbolic.text import to_text
 from tests.stepping.printed_arithmetic import evaluate_text
 
 OPERATIONS = [
@@ -66,7 +66,7 @@ def test_printed_parentheses_preserve_the_value(tree, fractions):
 )
 def test_rules_print_in_textbook_form(op, expected):
     (rule,) = op.derivative(EXPRESSIONS, Symbol("y"), Symbol("x"))
-    assert to_text(rule) == to_plain_text(to_spans(rule)) == expected
+    assert to_text(rule) == expected
 
 
 def test_operands_are_overridden_by_key():

@@ -96,7 +96,7 @@ class Perturbation(Explanation):
         predicted = Equation(Quantity(dy, change.predicted, role="gradient"), slope * dx, "≈")
         old_y = Quantity(Call((x,), y), self.graph.numbers.get_value(self.root))
         new_y = Quantity(Call((x + dx.symbol,), y), change.new_value)
-        actual = Equation(Quantity(dy, change.actual, role="value"), new_y - old_y)
+        actual = Equation(Quantity(dy, change.actual), new_y - old_y)
         return [
             self.format_phrase("perturbation", style, Equation(dx).to_chain(style)),
             self.format_phrase("predicted", style, predicted.to_chain(style)),

@@ -28,7 +28,7 @@ class Explanation(Printable, ABC):
         self.style = Style(lang, digits, fractions, MAX_PRINTED_TERMS)
         nodes = toposort(validate_root(y))
         if isinstance(x, Value) and x not in set(nodes):
-            nodes.insert(0, x)  # it needs a name, although no path leads from it
+            nodes.insert(-1, x)  # it needs a name, although no path leads from it
         self.graph = GraphQuantities(nodes)
         self.root, self.variable = y, self.graph.names.find_node(x, "x")
         self.x_symbol, self.y_symbol = self.graph.names[self.variable], self.graph.names[y]
