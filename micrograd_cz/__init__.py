@@ -14,6 +14,7 @@ lazy from .derivatives import (
     recompute,
 )
 lazy from .engine import Value
+lazy from .exercises.exercise_set import load_exercises
 lazy from .exercises.generation import generate_exercises
 lazy from .exercises.grading import grade_answers
 lazy from .functions import define_op, dot, logsumexp, maximum, minimum, softmax, take, total
@@ -51,6 +52,7 @@ __all__ = [  # noqa: RUF022
     "datasets",
     "take",
     "record_training",
+    "load_exercises",
     "engine", "losses", "nn", "plots", "stats", "viz",
 ]
 # fmt: on

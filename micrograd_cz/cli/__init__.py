@@ -19,6 +19,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except (ValueError, TypeError, ArithmeticError, OSError, RuntimeError, ImportError) as error:
-        print("micrograd-cz:", *str(error).splitlines(), file=sys.stderr)
+        print("micrograd-cz:", error, file=sys.stderr)
         return 2
     return exit_status

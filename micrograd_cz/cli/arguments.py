@@ -22,8 +22,8 @@ _COMMANDS = {  # the module that defines run_<command>, and the summary
     "steps": ("formula_commands", "step through the derivative of a formula, edge by edge"),
     "check": ("formula_commands", "compare the gradient of a formula with finite differences"),
     "network": ("network_commands", "backpropagate through a network, equation by equation"),
-    "practice": ("network_commands", "enter each number of a backpropagation, and get feedback"),
-    "exam": ("network_commands", "write variants of an exercise in small numbers, or their key"),
+    "practice": ("exam_commands", "enter each number of a backpropagation, and get feedback"),
+    "exam": ("exam_commands", "write variants of an exercise in small numbers, or their key"),
     "grade": ("exam_commands", "mark a class's table of answers, with feedback"),
     "train": ("train_command", "train a network on a toy dataset, and draw how it learns"),
     "check-engine": ("check_engine_command", "check students' Value classes; this RUNS each file"),
@@ -166,7 +166,8 @@ def _add_backprop_options(parser: argparse.ArgumentParser) -> None:
 def _add_exam_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o",
-        dest="path",
+        dest="paths",
+        action="append",
         required=True,
         help="sheets (.pdf .tex .html .md), Moodle .xml, the stored .json, or a .csv table",
     )
@@ -179,7 +180,7 @@ def _add_exam_options(parser: argparse.ArgumentParser) -> None:
     add("--formulas", action="store_true", help="print each question's formula")
     add("--general", action="store_true", help="show the general formulas in the key")
     add("--answers", action="store_true", help="write the key, with the worked solutions")
-    add("--summary", action="store_true", help="with --answers, write the key on one page")
+    add("--no-solutions", dest="solutions", action="store_false", help="a key of answers only")
 
 
 def _add_grade_options(parser: argparse.ArgumentParser) -> None:
@@ -187,6 +188,7 @@ def _add_grade_options(parser: argparse.ArgumentParser) -> None:
     add("exam_path", metavar="EXAM", help="the .json file that exam wrote")
     add("answers_path", metavar="ANSWERS", help="a .csv with a row for each student")
     add("-o", dest="paths", action="append", help="points as .csv; feedback as .pdf or .html")
+    add("--title", help="of the feedback")
 
 
 def _add_check_engine_options(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,12 @@ from ..formulas import parse_constant
 
 type Options = dict[str, Any]
 
-_FLAG_NAMES = {"bias": "no-bias", "legend": "no-legend", "standalone": "fragment"}
+_FLAG_NAMES = {
+    "bias": "no-bias",
+    "legend": "no-legend",
+    "solutions": "no-solutions",
+    "standalone": "fragment",
+}
 _NUMERIC_OPTIONS = {"learning_rate", "momentum", "weight_decay", "steepness", "seconds", "noise"}
 
 
