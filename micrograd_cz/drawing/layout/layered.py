@@ -93,6 +93,10 @@ class _LayeredGraph:
         }
         spans = {edge.source: columns[edge.target] - columns[edge.source] for edge in scene.edges}
         self._has_lanes = stride * (sum(spans.values()) - len(spans)) <= _MAX_LANE_COUNT
+        self._frames: dict[str | None, range] = {None: range(0)}  # the columns of each group
+        for group in scene.groups:
+            used = [self._nodes[id].column for id in group.node_ids]
+            self._frames[group.id] = range(min(used), max(used) + 1)
         self._lanes = {id: [vertex] for id, vertex in self._nodes.items()}
         self._paths = {edge.id: self._add_path(edge) for edge in scene.edges}
         self._vertices = list(
@@ -105,15 +109,22 @@ class _LayeredGraph:
     def _add_path(self, edge: SceneEdge) -> list[_Vertex]:
         stride = self._stride
         source, target = self._nodes[edge.source], self._nodes[edge.target]
-        group_id = source.group_id if source.group_id == target.group_id else None
+
+        def make_vertex(column: int, extent: Rect) -> _Vertex:
+            """An edge that enters or leaves a group does so inside its frame."""
+            ids = (each.group_id for each in (target, source))
+            return _Vertex(
+                column, extent, next((id for id in ids if column in self._frames[id]), None)
+            )
+
         lane, length = self._lanes[edge.source], target.column - stride - source.column + 1
         while self._has_lanes and len(lane) < length:
-            lane.append(_Vertex(lane[-1].column + 1, _LANE, group_id))
+            lane.append(make_vertex(lane[-1].column + 1, _LANE))
         if stride == 1:
             return [*lane[:length], target]
         width, height = self._sizes.labels[edge.id]
         extent = Rect(-width / 2, -height - _LABEL_CLEARANCE, width, height + 2 * _LABEL_CLEARANCE)
-        return [*lane[:length], _Vertex(target.column - 1, extent, group_id), target]
+        return [*lane[:length], make_vertex(target.column - 1, extent), target]
 
     def place_vertices(self, sequences: Sequence[Sequence[str]]) -> None:
         """Set each `y` outside the columns of labels, and sort each column by it."""
@@ -197,9 +208,9 @@ class _LayeredGraph:
 
     def _list_min_gaps(self) -> list[float]:
         """Return the least width after each column but the last: more where a frame passes."""
-        group_ids = [{vertex.group_id for vertex in column} - {None} for column in self._columns]
+        borders = {*(frame.start, frame.stop) for frame in self._frames.values()}
         frame_width = 2 * GROUP_PADDING + GROUP_TITLE_HEIGHT * self._is_vertical
-        return [MIN_COLUMN_GAP + frame_width * (a != b) for a, b in pairwise(group_ids)]
+        return [MIN_COLUMN_GAP + frame_width * (i in borders) for i in range(1, len(self._columns))]
 
     def _measure_bends(self) -> list[float]:
         """Return the width that the steepest edge adds to each gap."""

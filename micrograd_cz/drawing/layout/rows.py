@@ -1,7 +1,9 @@
 """A long graph in several rows. A row ends at a node that separates it from the rest."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import partial
 
 from ..geometry import Direction, Layout, Rect, Size
 from ..painting import GROUP_PADDING, GROUP_TITLE_HEIGHT, SceneSizes
@@ -29,6 +31,26 @@ def generate_splits(scene: Scene, preferred_ids: Collection[str]) -> Iterator[di
         rows = _split_rows(scene, separators, preferred_ids, length / row_count)
         if any(rows.values()):
             yield rows
+
+
+def generate_cuts(scene: Scene) -> Iterator[dict[str, int]]:
+    """Yield rows for a graph without separators, which end where the fewest nodes continue."""
+    columns = assign_columns([node.id for node in scene.nodes], scene.edges)
+    targets = {edge.target for edge in scene.edges}
+    columns = {id: column + (id not in targets) for id, column in columns.items()}  # with its use
+    length = max(columns.values())
+
+    def compute_cost(start: int, ideal_start: float) -> float:
+        sources = {e.source for e in scene.edges if columns[e.source] < start <= columns[e.target]}
+        return len(sources) + abs(start - ideal_start) / 2
+
+    for count in (count for count in _ROW_COUNTS[:2] if _MIN_ROW_NODES * count <= length):
+        ideal_starts = [1 + length * index / count for index in range(1, count)]
+        starts = [
+            min(range(round(x) - 1, round(x) + 2), key=partial(compute_cost, ideal_start=x))
+            for x in ideal_starts
+        ]
+        yield {id: bisect_right(starts, column) for id, column in columns.items()}
 
 
 def _find_separators(

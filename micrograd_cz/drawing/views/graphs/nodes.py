@@ -1,10 +1,10 @@
 """The base of the views that draw a gate for each Value: shared leaves, rows and groups."""
 
-import math
 import re
 from abc import abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from ....engine import Value
@@ -13,10 +13,16 @@ from ....symbolic.expressions import Symbol
 from ....symbolic.style import DEFAULT_STYLE
 from ....symbolic.noise import multiply_with_noise
 from ....utils.formatting import FROM_SCRIPT, truncate_text
-from ...figure import LARGE_TEXT_PIXELS, SLIDE_SIZE, TARGET_TEXT_PIXELS
+from ...figure import LARGE_TEXT_PIXELS, MIN_TEXT_PIXELS, SLIDE_SIZE, TARGET_TEXT_PIXELS
 from ...geometry import Direction, Layout, Size
 from ...layout.layered import assign_columns
-from ...layout.rows import compute_row_layout, estimate_size, generate_splits, split_scene
+from ...layout.rows import (
+    compute_row_layout,
+    estimate_size,
+    generate_cuts,
+    generate_splits,
+    split_scene,
+)
 from ...painting import SceneSizes, measure_scenes
 from ...scene import (
     MAX_EDGES,
@@ -36,7 +42,8 @@ from .model import GraphModel, Highlight, is_close
 
 _MIN_SHARED_USES, _MIN_FAR_COLUMNS = 3, 3
 _MAX_SMALL_GRAPH_NODES = 22  # a small graph takes more rows to reach large text
-_ROW_COST = 0.93  # where no arrangement fits, each further row must pay for this factor of scale
+_ROW_COST = 0.12  # where nothing fits, n rows must enlarge the text by n to this power
+_MIN_SCALE = 1.04 * MIN_TEXT_PIXELS / TARGET_TEXT_PIXELS  # below it, a row may end at several nodes
 _MAX_GROUP_NAME_LENGTH = 40
 _APPROXIMATELY = make_span([" ", Symbol("≈"), " "], DEFAULT_STYLE)
 _MAX_SPARSE_EDGES, _DENSE_EDGE_WIDTH = 60, 0.9
@@ -57,6 +64,12 @@ class Link(NamedTuple):
     slot: int
     derivative: float
     step: int | None  # that passes a derivative along the edge
+
+
+class _Arrangement(NamedTuple):
+    rows: dict[str, int]  # by the id of a node
+    side: FieldSide
+    scale: float  # by which its estimated size still fits the bounds
 
 
 def list_links(model: GraphModel) -> list[Link]:
@@ -203,7 +216,7 @@ class NodeView(SceneView):
             return node._replace(id=f"{node.id}_for_{self.get_edge_id(link)}", shape="shared")
         node = self._make_node(source, position, highlight)
         return node._replace(
-            id=f"{node.id}_again",
+            id=f"{node.id}_in_row{self._rows[model.ids[link.target]]}",
             header=[model.typeset(model.names[source])],
             fields=[node.fields[0]._replace(name=()), *node.fields[1:]],
             state="truncated" if node.state == "plain" else node.state,
@@ -225,7 +238,7 @@ class NodeView(SceneView):
         copies, edges = {}, []
         for link in self.links:
             source_id, target_id = model.ids[link.source], model.ids[link.target]
-            if link.source in self.shared_links or link.source in self.row_ends:
+            if link.source in self.shared_links or self._joins_rows(link):
                 copy = self._make_copy(link, position, highlight)
                 copies[source_id := copy.id] = copy
                 if link.source in self.shared_links and target_id in groups:
@@ -258,22 +271,27 @@ class NodeView(SceneView):
             bounds = Size(bounds.width - loss, max(height, bounds.height / 2))
         scene = self.get_scene(None)
         labeled_ids = {self.model.ids[node] for node in self.nodes if node.label}
-        best_score, best = -math.inf, None
-        for rows in generate_splits(scene, labeled_ids):
+        splits = islice(generate_splits(scene, labeled_ids), 1 if self.has_one_row else None)
+        best = self._select_arrangement(scene, splits, bounds)
+        if best.scale < _MIN_SCALE and not self.has_one_row:
+            best = self._select_arrangement(scene, [best.rows, *generate_cuts(scene)], bounds)
+        scenes, sizes = self._apply(scene, best.rows, best.side)
+        direction = self.model.direction
+        return compute_row_layout(scenes, sizes, bounds, direction, self._list_sequences())
+
+    def _select_arrangement(
+        self, scene: Scene, splits: Iterable[dict[str, int]], bounds: Size
+    ) -> _Arrangement:
+        """Return the first arrangement that fits `bounds`, or else the one that fits them best."""
+        arrangements = []
+        for rows in splits:
             for side in _SIDES[self.model.direction]:
                 size = estimate_size(*self._apply(scene, rows, side), self.model.direction)
-                scale = size.compute_scale(bounds)
-                score = math.inf if scale >= 1 else scale * _ROW_COST ** max(rows.values())
-                if score > best_score:
-                    best_score, best = score, (rows, side)
-                if scale >= 1:
-                    break
-            if best_score == math.inf or self.has_one_row:
-                break
-        assert best is not None
-        scenes, sizes = self._apply(scene, *best)
-        return compute_row_layout(
-            scenes, sizes, bounds, self.model.direction, self._list_sequences()
+                arrangements.append(_Arrangement(rows, side, size.compute_scale(bounds)))
+                if arrangements[-1].scale >= 1:
+                    return arrangements[-1]
+        return max(
+            arrangements, key=lambda each: each.scale / len({*each.rows.values()}) ** _ROW_COST
         )
 
     def _apply(
@@ -290,8 +308,18 @@ class NodeView(SceneView):
             for node, position in model.changes
             if model.ids.get(node) in rows
         ]
-        changed += [each._replace(id=f"{each.id}_again") for each in changed if each.id in end_ids]
+        changed += [
+            self._make_copy(link, position, Highlight())
+            for link in self.links
+            if self._joins_rows(link)
+            for node, position in model.changes
+            if node is link.source
+        ]
         return split_scene(scene, rows), measure_scenes([scene, Scene(changed, [])])
+
+    def _joins_rows(self, link: Link) -> bool:
+        ids, rows = self.model.ids, self._rows
+        return link.source in self.row_ends and rows[ids[link.source]] != rows[ids[link.target]]
 
     def _list_families(self) -> list[list[Value]]:
         """Return the leaves whose labels differ only in an index, such as x₁, x₂, x₃, in order."""
