@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from micrograd_cz import MatrixMLP, assert_gradients, diagnose_gradient
+from micrograd_cz import MatrixMLP, assert_gradients, diagnose_gradient, pack_weights
 
 rng = np.random.default_rng(0)
 X, D = rng.normal(size=(5, 3)), rng.uniform(size=(5, 2))
@@ -38,14 +38,9 @@ def test_gradient_matches_finite_differences(weights):
     assert_gradients(compute_loss, weights, grad=backpropagate)
 
 
-def to_matrices(W1, b1, W2, b2):
-    """Return a matrix for each layer, with a row [bias, w1, ..., wn] for each neuron."""
-    return [np.column_stack([b1, W1.T]), np.column_stack([b2, W2.T])]
-
-
 def test_gradient_has_no_known_mistake(weights):
     """Works for a network. A failure names the mistake, and shows the correct equation."""
-    net = MatrixMLP.from_weights(to_matrices(**weights), activation="tanh", output="sigmoid")
-    grads = to_matrices(**backpropagate(**weights))
+    net = MatrixMLP.from_weights(pack_weights(weights), activation="tanh", output="sigmoid")
+    grads = pack_weights(backpropagate(**weights))
     report = diagnose_gradient(net, X, D, grads, loss="squared_error")
     assert report, str(report)

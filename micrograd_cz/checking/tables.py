@@ -2,9 +2,12 @@
 
 import html
 from collections.abc import Iterable, Sequence
+from typing import Literal
 
 from ..symbolic.style import Style
 from ..utils.formatting import Printable, format_table
+
+type Status = Literal["pass", "fail", "inconclusive"]
 
 MAX_ROWS = 15
 # Both colors are set, so the contrast does not depend on the notebook's theme or row stripes.

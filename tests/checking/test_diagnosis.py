@@ -5,8 +5,15 @@ import math
 import numpy as np
 import pytest
 
-from micrograd_cz import MLP, DAGNetwork, MatrixMLP, backprop, define_op, diagnose_gradient
-from micrograd_cz.checking.networks.packing import pack_weights
+from micrograd_cz import (
+    MLP,
+    DAGNetwork,
+    MatrixMLP,
+    backprop,
+    define_op,
+    diagnose_gradient,
+    pack_weights,
+)
 from tests.checking.injected import (
     ALL_BUGS,
     LAYER_BUGS,
@@ -274,6 +281,7 @@ def test_invalid_gradient_raises(corrupt, error_type, message_pattern):
 
 def test_network_without_biases():
     problem = make_problem(np.random.default_rng(0), sample_counts=[5])
+    problem.activation = "tanh"
     with pytest.raises(ValueError, match="every bias"):
         diagnose_gradient(*problem.make_arguments(problem.weights), bias=False)
     problem.weights = [np.c_[0 * W[:, 0], W[:, 1:]] for W in problem.weights]

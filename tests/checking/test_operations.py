@@ -66,3 +66,41 @@ def test_first_infinite_number_is_reported():
     assert "local derivative is inf is 'sqrt'" in str(gradcheck(lambda x: x.sqrt().sin() * 2, 0))
     with pytest.raises(ValueError, match="value is inf is 'mul'"):
         gradcheck(lambda x: (x * x) + 1, 1e200)
+
+
+@pytest.mark.parametrize(
+    ("has_child", "owner", "compute_new_grad", "expected_cause"),
+    [
+        (
+            True,
+            "input",
+            lambda x, out: x.grad + out.grad,
+            "'copy' is wrong: its _backward closure is assigned to an input",
+        ),
+        (False, "result", lambda x, out: x.grad + out.grad, "a Value without children"),
+        (True, None, None, "no _backward"),
+        (True, "result", lambda x, out: out.grad, "(= for +=)"),
+        (True, "result", lambda x, out: x.grad + 1, "ignores out.grad"),
+        (True, "result", lambda x, out: x.grad + min(out.grad, 5), "clips"),
+    ],
+)
+def test_malformed_closure_gets_a_sentence(has_child, owner, compute_new_grad, expected_cause):
+    def copy_value(x):
+        out = Value(x.data, (x,) * has_child, "copy")
+        if owner:
+            node = x if owner == "input" else out
+            node._backward = lambda: setattr(x, "grad", compute_new_grad(x, out))
+        return out
+
+    report = gradcheck(copy_value, 3.0)
+    assert (report.culprits, len(report.notes)) == (["copy"], 1)
+    assert expected_cause in report.notes[0]
+
+
+def test_closure_that_changes_an_unlisted_node_is_named():
+    def add(a, b):
+        out = Value(a.data + b.data, (a,), "plus")
+        out._backward = lambda: [setattr(x, "grad", x.grad + out.grad) for x in (a, b)]
+        return out
+
+    assert "not among its children" in str(gradcheck(lambda a, b: add(a, b) * b, [1, 2]))

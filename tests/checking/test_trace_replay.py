@@ -4,9 +4,13 @@ import numpy as np
 import pytest
 
 from micrograd_cz import MLP, backprop
-from micrograd_cz.checking.networks.trace_replay import replay_mistakes
+from micrograd_cz.exercises.grading import to_calculation
 from micrograd_cz.stepping.keys import QuantityKey
 from tests.checking.injected import KNOWN_BUGS, inject_bugs
+
+
+def replay_mistakes(trace):
+    return to_calculation(trace).mistake_replays
 
 
 @pytest.mark.parametrize("name", KNOWN_BUGS)

@@ -1,8 +1,10 @@
-"""The argument `at` of a check, in any of its forms, as one vector of named numbers."""
+"""The point of a check, in any of its forms, as one vector of named numbers."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from itertools import accumulate
+from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,78 +19,69 @@ from ...data import (
 from ...data.labels import is_frame
 from ...engine import Value
 from ...primitives import Array
+from ...protocols.node import reject_foreign_node
 
-type Argument = ArrayLike | Value
-type Arguments = Argument | Sequence[Argument] | Mapping[str, Argument]
+type Arguments = ArrayLike | Value | Sequence[Arguments] | Mapping[Any, Arguments]
 
 
 class FlatArguments:
-    """A number or an array is one argument of `f`, a list is several, and a dict names them."""
+    """A list is several arguments of `f`, and a dict names them, unless `f` takes only one.
+
+    The leaves of `at` are its numbers and arrays. Below the top, a list of numbers is an array.
+    """
 
     def __init__(self, at: Arguments, f: Callable[..., object]) -> None:
-        self._keys = list(at) if isinstance(at, Mapping) else None
-        self._is_single = self._keys is None and not isinstance(at, (list, tuple))
-        self._arguments = arguments = self._split_arguments(at)
-        self.names = [*map(str, self._keys or _get_parameter_names(f, len(arguments)))]
-        arrays = [*map(_to_array, arguments, self.names)]
+        signature = _get_signature(f)
+        args, keywords = ([], at) if isinstance(at, Mapping) else (at, {})
+        self._is_unpacked = isinstance(at, Mapping | list | tuple) and (
+            _can_bind(signature, args, keywords) or not _can_bind(signature, [at], {})
+        )
+        self._tree: Any = at if self._is_unpacked else [at]
+        items = _get_items(self._tree)
+        top_names = _get_parameter_names(signature, len(items))
+        if isinstance(self._tree, Mapping):
+            top_names = [*map(str, items)]
+        named_leaves = [*_iterate_leaves(x, name) for x, name in zip(items.values(), top_names)]
+        self.names, self.leaves = [name for name, _ in named_leaves], [x for _, x in named_leaves]
+        arrays = [*map(_to_array, self.leaves, self.names)]
         for array, name in zip(arrays, self.names):
             require_finite(array, name)
         self.shapes = [array.shape for array in arrays]
         self._offsets = [0, *accumulate(array.size for array in arrays)]
         self.values = _concatenate_arrays(arrays)
 
-    def _split_arguments(self, arguments: object) -> list[object]:
-        if isinstance(arguments, Mapping) and self._keys is not None:
-            return [arguments[key] for key in self._keys]
-        if self._is_single or not isinstance(arguments, Sized):
-            return [arguments]
-        return list(arguments)  # type: ignore[call-overload, no-any-return]
-
-    def _locate_entry(self, index: int) -> tuple[int, tuple[int, ...]]:
-        """Return the position of the argument that has `values[index]`, and the index within it."""
+    def get_names(self, index: int) -> tuple[str, str]:
+        """Return the name of the leaf that has `values[index]`, and the name of that entry."""
         position = int(np.searchsorted(self._offsets, index, side="right")) - 1
         array_index = np.unravel_index(index - self._offsets[position], self.shapes[position])
-        return position, tuple(map(int, array_index))
-
-    def get_argument_name(self, index: int) -> str:
-        return self.names[self._locate_entry(index)[0]]
-
-    def get_entry_name(self, index: int) -> str:
-        position, array_index = self._locate_entry(index)
-        return self.names[position] + (str(list(array_index)) if array_index else "")
+        name = self.names[position]
+        return name, name + (str([*map(int, array_index)]) if array_index else "")
 
     def transpose_square_matrices(self, values: Array) -> Array:
-        """Return `values` with each argument that is a square matrix transposed."""
-        arrays = self._unflatten_values(values)
+        """Return `values` with each leaf that is a square matrix transposed."""
+        arrays = self.split_values(values)
         return _concatenate_arrays(
             [a.T if a.ndim == 2 and a.shape == a.T.shape else a for a in arrays]
         )
 
-    def _unflatten_values(self, values: Array) -> list[Array]:
+    def split_values(self, values: Array) -> list[Array]:
         bounds = zip(self._offsets, self._offsets[1:], self.shapes)
         return [values[start:stop].reshape(shape) for start, stop, shape in bounds]
 
     def call_function[T](self, f: Callable[..., T], values: Array) -> T:
         """Call `f` on copies of `values` (floats or Values), so that it cannot modify them."""
-        arguments = [a.copy() if a.ndim else a.item() for a in self._unflatten_values(values)]
-        return f(*arguments) if self._keys is None else f(**dict(zip(self._keys, arguments)))
+        leaves = (a.copy() if a.ndim else a.item() for a in self.split_values(values))
+        tree = _replace_leaves(self._tree, leaves)
+        return f(**tree) if isinstance(tree, Mapping) else f(*tree)
 
     def flatten_gradient(self, grad: object) -> Array:
         """Return `grad`, which must have the structure of `at`, as one vector."""
-        if self._keys is not None and (
-            not isinstance(grad, Mapping) or set(grad) != set(self._keys)
-        ):
-            received = (
-                f"the keys {list(grad)}"
-                if isinstance(grad, Mapping)
-                else f"a {type(grad).__name__}"
-            )
-            raise ValueError(f"grad must be a dict with the keys {self._keys}; got {received}")
-        parts = self._split_arguments(grad)
-        for index, (argument, part) in enumerate(zip(self._arguments, parts)):
-            require_same_index(at=argument, grad=part)
-            if is_frame(argument) and is_frame(part) and argument.shape[1] == part.shape[1] > 1:
-                parts[index] = select_columns(part, get_column_names(argument), "grad")
+        is_whole = self._is_unpacked and isinstance(grad, Sized)
+        parts = list(_match_leaves(self._tree, grad if is_whole else [grad], "grad"))
+        for index, (leaf, part) in enumerate(zip(self.leaves, parts)):
+            require_same_index(at=leaf, grad=part)
+            if is_frame(leaf) and is_frame(part) and leaf.shape[1] == part.shape[1] > 1:
+                parts[index] = select_columns(part, get_column_names(leaf), "grad")
         arrays = [_to_array(part, "grad") for part in parts]
         if (shapes := [array.shape for array in arrays]) != self.shapes:
             raise ValueError(
@@ -96,6 +89,88 @@ class FlatArguments:
                 + describe_transposed_shapes(self.names, self.shapes, shapes)
             )
         return _concatenate_arrays(arrays)
+
+
+class SharedArrays(FlatArguments):
+    """The leaves are NumPy arrays that `f` reads by itself, so they are changed in place."""
+
+    def __init__(self, arrays: Arguments) -> None:
+        super().__init__(arrays, lambda *parameters, **by_name: None)
+        for name, leaf in zip(self.names, self.leaves):
+            if not (
+                isinstance(leaf, np.ndarray) and leaf.dtype.kind == "f" and leaf.flags.writeable
+            ):
+                raise TypeError(
+                    f"with grad=, {name} must be a writable NumPy array of floats; got {leaf!r:.60}"
+                )
+
+    def call_function[T](self, f: Callable[..., T], values: Array) -> T:
+        originals = self.split_values(self.values)
+        try:
+            for leaf, new, original in zip(self.leaves, self.split_values(values), originals):
+                np.copyto(leaf, new, where=new != original)  # two leaves may share memory
+            return f()
+        finally:
+            for leaf, original in zip(self.leaves, originals):
+                np.copyto(leaf, original)
+
+
+def _get_items(container: Any) -> dict[Any, Any]:
+    return dict(container if isinstance(container, Mapping) else enumerate(container))
+
+
+def _get_list_shape(x: object) -> tuple[int, ...] | None:
+    """Return the shape of a number or of regularly nested lists of numbers, and otherwise None."""
+    if not isinstance(x, list | tuple):
+        return () if isinstance(x, Real) else None
+    shape, *other_shapes = set(map(_get_list_shape, x)) or {()}
+    return None if shape is None or other_shapes else (len(x), *shape)
+
+
+def _is_container(x: object) -> bool:
+    return isinstance(x, Mapping | list | tuple) and _get_list_shape(x) is None
+
+
+def _iterate_leaves(tree: Any, name: str) -> Iterator[tuple[str, Any]]:
+    if not _is_container(tree):
+        yield name, tree
+        return
+    for key, child in _get_items(tree).items():
+        yield from _iterate_leaves(child, f"{name}[{key!r}]")
+
+
+def _replace_leaves(container: Any, leaves: Iterator[Any]) -> Any:
+    items = _get_items(container)
+    children = [
+        _replace_leaves(x, leaves) if _is_container(x) else next(leaves) for x in items.values()
+    ]
+    if isinstance(container, Mapping):
+        return dict(zip(items, children))
+    return getattr(container, "_make", type(container))(children)  # a named tuple has `_make`
+
+
+def _match_leaves(container: Any, grad: Any, name: str) -> Iterator[object]:
+    """Yield the part of `grad` for each leaf. A dict may have dW1 for W1, and other keys too."""
+    items = _get_items(container)
+    if not isinstance(container, Mapping):
+        if isinstance(grad, Mapping) or not isinstance(grad, Sized) or len(grad) != len(items):
+            raise ValueError(f"{name} must be a list of {len(items)} gradients; got {grad!r:.60}")
+        parts = _get_items(grad)
+    elif isinstance(grad, Mapping) and all(f"d{key}" in grad for key in items):
+        parts = {key: grad[f"d{key}"] for key in items}
+    elif isinstance(grad, Mapping) and all(key in grad for key in items):
+        parts = dict(grad)
+    else:
+        received = f"the keys {list(grad)}" if isinstance(grad, Mapping) else f"{grad!r:.60}"
+        raise ValueError(
+            f"{name} must be a dict with the keys {list(items)}, or with a d before each; "
+            f"got {received}"
+        )
+    for key, child in items.items():
+        if _is_container(child):
+            yield from _match_leaves(child, parts[key], f"{name}[{key!r}]")
+        else:
+            yield parts[key]
 
 
 def describe_transposed_shapes(
@@ -111,19 +186,33 @@ def describe_transposed_shapes(
     )
 
 
-def _to_array(argument: object, name: str) -> Array:
-    return to_real_array(argument.data if isinstance(argument, Value) else argument, name)
+def _to_array(leaf: object, name: str) -> Array:
+    if not hasattr(leaf, "ndim"):
+        reject_foreign_node(leaf)
+    return to_real_array(leaf.data if isinstance(leaf, Value) else leaf, name)
 
 
 def _concatenate_arrays(arrays: list[Array]) -> Array:
     return np.concatenate([np.empty(0), *(array.ravel() for array in arrays)], dtype=float)
 
 
-def _get_parameter_names(f: Callable[..., object], count: int) -> list[str]:
+def _get_signature(f: Callable[..., object]) -> inspect.Signature:
     try:
-        parameters = list(inspect.signature(f).parameters.values())
-    except ValueError:  # some built-in functions have no signature
-        parameters = []
+        return inspect.signature(f)
+    except ValueError:  # some built-in functions have none
+        return inspect.signature(lambda *x, **keywords: None)
+
+
+def _can_bind(signature: inspect.Signature, args: Any, keywords: Any) -> bool:
+    try:
+        signature.bind(*args, **keywords)
+    except TypeError:
+        return False
+    return True
+
+
+def _get_parameter_names(signature: inspect.Signature, count: int) -> list[str]:
+    parameters = signature.parameters.values()
     names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     variadic_name = next((p.name for p in parameters if p.kind is p.VAR_POSITIONAL), "x")
     return [*names, *(f"{variadic_name}[{i}]" for i in range(count))][:count]

@@ -1,48 +1,54 @@
 """The comparison of a gradient with finite differences."""
 
-import math
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ...engine import Value, to_value, toposort_interior_nodes
+from ...engine import Value, toposort_interior_nodes
 from ...functions import compute_node_gradients
 from ...primitives import Array
 from ...protocols import probe_closures
+from ...protocols.node import reject_foreign_node
+from ...symbolic.style import Style
 from ...utils.progress import Progress
 from ...utils.validation import validate_integer
-from .arguments import Arguments, FlatArguments
+from .arguments import Arguments, FlatArguments, SharedArrays
 from .differences import FiniteDifferenceTable
+from .evaluation import call_without_other_engines, evaluate_base_point, make_scalar_function
 from .operations import describe_graph_errors, find_failing_operations
 from .patterns import describe_patterns
 from .report import Report
 from .subgradients import check_subgradient
 from .verdict import Entry, check_derivatives
 
-type ScalarFunction = Callable[..., Value | float | Array]
 type GradientArgument = Arguments | Callable[..., Arguments]
 # Returns f with the arguments at these flat indices set to these values.
 type PerturbedFunction = Callable[[Sequence[int], Sequence[float]], float]
 
 
 def gradcheck(
-    f: ScalarFunction,
+    f: Callable[..., Any],
     at: Arguments,
     *,
     grad: GradientArgument | None = None,
+    upstream: ArrayLike | None = None,
     sample: int | None = None,
     seed: int = 0,
+    lang: str = "en",
 ) -> Report:
     """Check the gradient of the scalar function `f` at a point. There is no tolerance to tune.
 
-    `at` is a number or an array for `f(at)`, a list for `f(*at)`, or a dict for `f(**at)`.
-    Without `grad`, `f` gets Values, and the engine's gradient is checked. With `grad`, which is
-    shaped like `at` or is a function called as `f` is, `f` gets floats.
+    `at` is a number or an array for `f(at)`, a list for `f(*at)`, or a dict for `f(**at)`. Lists,
+    tuples and dicts may be nested. Without `grad`, `f` gets Values, and the engine's gradient is
+    checked. With `grad`, which is shaped like `at` or is a function called as `f` is, `f` gets
+    floats. With `upstream`, `f` returns an array of that shape, and Σ upstream · f is checked.
     `sample` checks only that many entries, drawn with `seed`.
 
     >>> gradcheck(lambda a, b: (a * b).tanh(), [0.5, -1]).status
@@ -50,115 +56,150 @@ def gradcheck(
     >>> gradcheck(lambda a, b: a * b, [2, 3], grad=[3, -2]).arguments
     {'a': 'pass', 'b': 'fail'}
     """
-    _validate_function(f)
-    arguments = FlatArguments(at, f)
-    xs = arguments.values
-    indices, notes = _select_indices(len(xs), sample, seed)
-    names = {i: arguments.get_entry_name(i) for i in indices}
-
-    def group_by_argument(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
-        groups = defaultdict(list)
-        for i, entry in zip(indices, entries):
-            groups[arguments.get_argument_name(i)].append(entry)
-        return dict(groups)
-
-    if grad is None:
-        leaves = np.array([Value(x) for x in xs.tolist()], dtype=object)
-        report = _check_engine(
-            lambda: arguments.call_function(f, leaves), list(leaves), names, notes
-        )
-        return replace(report, _entries_by_argument=group_by_argument(report.entries))
-
-    def evaluate_perturbed(indices: Sequence[int], values: Sequence[float]) -> float:
-        perturbed = xs.copy()
-        for i, value in zip(indices, values):
-            perturbed[i] = value
-        return _to_scalar(arguments.call_function(f, perturbed)).data
-
-    with np.errstate(all="ignore"):
-        base_value = _evaluate_base_point(lambda: arguments.call_function(f, xs)).data
-        analytic = arguments.flatten_gradient(
-            arguments.call_function(grad, xs) if callable(grad) else grad
-        )
-        entries = _check_entries(names, analytic, xs, evaluate_perturbed, base_value)
-    groups, transposed = group_by_argument(entries), arguments.transpose_square_matrices(analytic)
-    notes += describe_patterns(groups, {name: float(transposed[i]) for i, name in names.items()})
-    return Report(entries, [], notes, groups)
+    function, arguments, style = (
+        make_scalar_function(f, upstream),
+        FlatArguments(at, f),
+        Style(lang),
+    )
+    indices, notes = _select_indices(len(arguments.values), sample, seed, style)
+    if grad is not None:
+        return _check_given_gradient(function, arguments, grad, indices, notes, style)
+    leaves = np.array([Value(x) for x in arguments.values.tolist()], dtype=object)
+    names = {i: arguments.get_names(i)[1] for i in indices}
+    rebuild = partial(arguments.call_function, function, leaves)
+    report = _check_graph(rebuild, list(leaves), names, notes, style)
+    return replace(report, _entries_by_argument=_group_entries(arguments, indices, report.entries))
 
 
 def gradcheck_parameters(
-    f: Callable[[], Value], parameters: Iterable[Value], *, sample: int | None = None, seed: int = 0
+    f: Callable[[], Any],
+    parameters: Iterable[Value] | Arguments,
+    *,
+    grad: GradientArgument | None = None,
+    upstream: ArrayLike | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+    lang: str = "en",
 ) -> Report:
-    """Check the engine's gradient of `f()`, which rebuilds a loss from these existing Values.
+    """Check the gradient of `f()`, which reads `parameters` by itself. They are left unchanged.
+
+    They are leaf Values, or with `grad` NumPy arrays, in nested lists, tuples and dicts. The other
+    arguments are those of `gradcheck`.
 
     >>> from micrograd_cz import MLP
     >>> net = MLP(2, [3, 1], activation="tanh", seed=0)
     >>> gradcheck_parameters(lambda: (net([1, 2]) - 1) ** 2, net.parameters()).status
     'pass'
     """
-    _validate_function(f)
-    if not isinstance(parameters, Iterable):
-        raise TypeError(
-            f"parameters must be a list of Values, such as net.parameters(); got {parameters!r:.60}"
-        )
-    leaves = list(parameters)
+    function, style = make_scalar_function(f, upstream), Style(lang)
+    if grad is not None:
+        arrays = SharedArrays(parameters)  # type: ignore[arg-type]
+        indices, notes = _select_indices(len(arrays.values), sample, seed, style)
+        return _check_given_gradient(function, arrays, grad, indices, notes, style)
+    leaves = list(parameters) if isinstance(parameters, Iterable) else [None]
     for leaf in leaves:
         if not isinstance(leaf, Value) or leaf.op is not None:
-            raise TypeError(f"parameters must be leaf Values, not computed ones; got {leaf!r:.60}")
-    leaves = list(dict.fromkeys(leaves))
-    indices, notes = _select_indices(len(leaves), sample, seed)
-    names = {i: leaves[i].label or f"parameters[{i}]" for i in indices}
-    return _check_engine(f, leaves, names, notes)
+            reject_foreign_node(leaf)
+            raise TypeError(
+                "parameters must be a list of leaf Values, such as net.parameters(), or NumPy "
+                f"arrays with grad=; got {parameters if leaf is None else leaf!r:.60}"
+            )
+    values: list[Any] = list(dict.fromkeys(leaves))
+    indices, notes = _select_indices(len(values), sample, seed, style)
+    names = {i: values[i].label or f"parameters[{i}]" for i in indices}
+    return _check_graph(function, values, names, notes, style)
 
 
-def assert_gradients(
-    f: ScalarFunction,
-    at: Arguments,
-    *,
-    grad: GradientArgument | None = None,
-    sample: int | None = None,
-    seed: int = 0,
-) -> None:
-    """Run `gradcheck`, and raise an `AssertionError` with the report unless it passes.
+def assert_gradients(f: Callable[..., Any], at: Arguments, **options: Any) -> None:
+    """Run `gradcheck` with `options`, and raise `AssertionError` with the report unless it passes.
 
     >>> assert_gradients(lambda x: x**3, 2.0, grad=lambda x: 3 * x**2)
     """
     __tracebackhide__ = True
-    if not (report := gradcheck(f, at, grad=grad, sample=sample, seed=seed)):
+    if not (report := gradcheck(f, at, **options)):
         raise AssertionError(str(report))
 
 
-def _check_engine(
-    f: Callable[[], object], leaves: list[Value], names: Mapping[int, str], notes: list[str]
+def _group_entries(
+    arguments: FlatArguments, indices: Sequence[int], entries: Sequence[Entry]
+) -> dict[str, list[Entry]]:
+    groups = defaultdict(list)
+    for i, entry in zip(indices, entries):
+        groups[arguments.get_names(i)[0]].append(entry)
+    return dict(groups)
+
+
+@np.errstate(all="ignore")
+def _check_given_gradient(
+    f: Callable[..., Value],
+    arguments: FlatArguments,
+    grad: GradientArgument,
+    indices: Sequence[int],
+    notes: list[str],
+    style: Style,
+) -> Report:
+    xs, names = arguments.values, {i: arguments.get_names(i)[1] for i in indices}
+    effective_indices = set[int]()
+
+    def evaluate_perturbed(indices: Sequence[int], values: Sequence[float]) -> float:
+        perturbed = xs.copy()
+        perturbed[list(indices)] = values
+        if (result := arguments.call_function(f, perturbed).data) != base_value:
+            effective_indices.update(indices)
+        return result
+
+    if not callable(grad):  # before `f` runs, since it may overwrite the arrays of gradients
+        analytic = arguments.flatten_gradient(grad)
+    base_value = evaluate_base_point(partial(arguments.call_function, f, xs)).data
+    if callable(grad):
+        analytic = arguments.flatten_gradient(arguments.call_function(grad, xs))
+    entries = _check_entries(names, analytic, xs, evaluate_perturbed, base_value)
+    groups = _group_entries(arguments, indices, entries)
+    transposed = dict(zip(names.values(), arguments.transpose_square_matrices(analytic)[indices]))
+    notes += describe_patterns(groups, transposed, style)
+    used_names = {arguments.get_names(i)[0] for i in effective_indices}
+    if ignored := [x for x in groups if x not in used_names and any(e.claimed for e in groups[x])]:
+        notes.append(style.translate("checking.ignored", ", ".join(ignored)))
+    return Report(entries, [], notes, style, groups)
+
+
+def _check_graph(
+    f: Callable[[], Value],
+    leaves: list[Value],
+    names: Mapping[int, str],
+    notes: list[str],
+    style: Style,
 ) -> Report:
     xs = np.array([leaf.data for leaf in leaves])
 
     def evaluate_perturbed(indices: Sequence[int], values: Sequence[float]) -> float:
         with _override_leaf_values([leaves[i] for i in indices], values):
-            return _to_scalar(f()).data
+            return f().data
 
     @contextmanager
     def rebuild_graph(values: Sequence[float]) -> Iterator[Value]:
         with _override_leaf_values(leaves, values):
-            yield _to_scalar(f())
+            yield f()
 
     with _override_leaf_values(leaves, xs.tolist()), np.errstate(all="ignore"):
-        root = _evaluate_base_point(f)
+        root = evaluate_base_point(partial(call_without_other_engines, f))
         nodes, entries = toposort_interior_nodes(root), []
         probe_closures(nodes)
-        if not any(node.op and node.op.gradient_error for node in nodes):
+        if not any(node.op and (node.op.gradient_error or not node.inputs) for node in nodes):
             gradients = compute_node_gradients(root)
             analytic = np.array([gradients.get(leaf, 0.0) for leaf in leaves])
             entries = _check_entries(names, analytic, xs, evaluate_perturbed, root.data)
         wrong_leaves = [(e.name, leaves[i]) for i, e in zip(names, entries) if e.verdict == "wrong"]
-        failures = find_failing_operations(root, xs.tolist(), rebuild_graph, bool(wrong_leaves))
-        is_stale = bool(wrong_leaves) and f() is root and root.op is not None
-    notes += [f"Operation {name!r} is wrong: {message}." for name, message in failures.items()]
-    if is_stale:
-        notes.append("f returns the same node on every call, but it must rebuild the graph.")
-    elif wrong_leaves or failures:
-        notes += describe_graph_errors(root, wrong_leaves, bool(failures))
-    return Report(entries, list(failures), notes)
+        failures = find_failing_operations(
+            root, xs.tolist(), rebuild_graph, bool(wrong_leaves), style
+        )
+        is_stale = f() is root and root.op is not None
+    notes += [style.translate("checking.wrong operation", *item) for item in failures.items()]
+    if wrong_leaves and is_stale:
+        notes.append(style.translate("checking.stale"))
+    elif wrong_leaves or (failures and entries):
+        notes += describe_graph_errors(root, wrong_leaves, bool(failures), style)
+    return Report(entries, list(failures), notes, style)
 
 
 @contextmanager
@@ -192,58 +233,30 @@ def _check_entries(
             yield name, float(analytic[i]), table
             progress.advance()
 
-    with Progress(len(names), "checking") as progress:
-        entries, noise = check_derivatives(iterate_tables(progress))
-    half_gaps = {i: entry.bar for i, entry in zip(names, entries) if entry.verdict == "kink"}
-    if len(kink_indices := list(half_gaps)) < 2:
-        return entries
-    verdict = check_subgradient(
-        lambda values: evaluate_perturbed(kink_indices, values.tolist()),
-        xs[kink_indices],
-        analytic[kink_indices],
-        np.array([*half_gaps.values()]),
-        noise,
-    )
-    return [replace(e, verdict=verdict) if e.verdict == "kink" else e for e in entries]
+    try:
+        with Progress(len(names), "checking") as progress:
+            entries, noise = check_derivatives(iterate_tables(progress))
+        half_gaps = {i: entry.bar for i, entry in zip(names, entries) if entry.verdict == "kink"}
+        if len(kink_indices := list(half_gaps)) < 2:
+            return entries
+        verdict = check_subgradient(
+            lambda values: evaluate_perturbed(kink_indices, values.tolist()),
+            xs[kink_indices],
+            analytic[kink_indices],
+            np.array([*half_gaps.values()]),
+            noise,
+        )
+        return [replace(e, verdict=verdict) if e.verdict == "kink" else e for e in entries]
+    finally:  # if `f` stores its arguments in a model, the model gets the original numbers back
+        with suppress(Exception):
+            evaluate_perturbed([], [])
 
 
-def _select_indices(count: int, sample: int | None, seed: int) -> tuple[Sequence[int], list[str]]:
+def _select_indices(
+    count: int, sample: int | None, seed: int, style: Style
+) -> tuple[Sequence[int], list[str]]:
     """Return the flat indices to check, and notes for the report."""
     if sample is None or validate_integer("sample", sample) >= count:
-        return range(count), [] if count else ["There is nothing to check: no numbers were given."]
+        return range(count), [] if count else [style.translate("checking.empty")]
     indices = sorted(random.Random(validate_integer("seed", seed, 0)).sample(range(count), sample))
-    return indices, [f"Checked a random sample of {sample} of the {count} entries (seed {seed})."]
-
-
-def _validate_function(f: object) -> None:
-    if not callable(f):
-        raise TypeError(f"f must be a function that recomputes the result; got {f!r:.60}")
-
-
-def _to_scalar(result: object) -> Value:
-    number = result.item() if isinstance(result, np.ndarray) and result.size == 1 else result
-    try:
-        return to_value(number)  # type: ignore[arg-type]
-    except TypeError:
-        raise TypeError(f"f must return a scalar; got {result!r:.80}") from None
-
-
-def _evaluate_base_point(f: Callable[[], object]) -> Value:
-    """Return `f()`, which must be finite and deterministic."""
-    try:
-        results = f(), f()
-    except (ArithmeticError, ValueError) as error:
-        raise ValueError(f"f fails at the point itself: {error}") from error
-    except Exception as error:
-        error.add_note("f fails at the point itself. It gets Values, or floats if you pass grad=.")
-        raise
-    first, second = map(_to_scalar, results)
-    if not math.isfinite(first.data):
-        cause = " ".join(describe_graph_errors(first, [], has_failing_operation=False))
-        raise ValueError(f"f is {first.data} at the point itself. {cause}".strip())
-    if first.data != second.data:
-        raise ValueError(
-            f"f differs between two calls at the same point ({first.data!r}, then "
-            f"{second.data!r}); make it deterministic, for example by fixing its random seed"
-        )
-    return first
+    return indices, [style.translate("checking.sample", sample, count, seed)]

@@ -9,7 +9,7 @@ from functools import partial
 
 from ...engine import Value, toposort, toposort_interior_nodes
 from ...ops import Op, raise_missing_implementation
-from ...utils.formatting import format_number
+from ...symbolic.style import Style
 from .differences import EPS, FiniteDifferenceTable
 from .verdict import RELATIVE_TOLERANCE, check_derivative
 
@@ -19,10 +19,16 @@ type GraphBuilder = Callable[[Sequence[float]], AbstractContextManager[Value]]
 MAX_NODES_PER_OPERATION = 200  # sampled evenly from the graph
 MAX_BUILTIN_INPUTS = 8  # a node with n inputs takes time n² to check
 MAX_LISTED_ITEMS = 6
+# A word of each `gradient_error` of a closure, which is also the key of its translation.
+CLOSURE_ERRORS = "no _backward", "among", "ignores", "overwrites", "clips"
 
 
 def find_failing_operations(
-    root: Value, xs: Sequence[float], rebuild_graph: GraphBuilder, include_builtin_ops: bool
+    root: Value,
+    xs: Sequence[float],
+    rebuild_graph: GraphBuilder,
+    include_builtin_ops: bool,
+    style: Style,
 ) -> dict[str, str]:
     """Return a message for each operation whose partial derivatives are wrong at some node."""
     order = toposort_interior_nodes(root)
@@ -31,26 +37,31 @@ def find_failing_operations(
     failures = {}
     for index, node in enumerate(order):
         assert node.op is not None
-        if node.op.gradient_error:
-            failures[node.op.name] = node.op.gradient_error
+        if error := node.op.gradient_error:
+            key = next(word for word in CLOSURE_ERRORS if word in error)
+            failures[node.op.name] = style.translate(f"checking.closure {key}")
         elif not node.op.is_builtin or (
             include_builtin_ops and len(node.inputs) <= MAX_BUILTIN_INPUTS
         ):
             nodes_by_name[node.op.name].append((index, node.op))
+    if childless := [node for node in order if not node.inputs]:  # the other errors follow from it
+        consumers = [node for node in order if childless[0] in node.inputs and not node.closure]
+        key = "checking.closure misplaced" if consumers else "checking.closure childless"
+        return {(consumers or childless)[0]._op: style.translate(key)}
     for name, nodes in nodes_by_name.items():
         for index, op in nodes[:: math.ceil(len(nodes) / MAX_NODES_PER_OPERATION)]:
             if op.forward is raise_missing_implementation:
-                messages = (check.check_node(index) for check in directional_checks)
+                messages = (check.check_node(index, style) for check in directional_checks)
                 message = next(filter(None, messages), "")
             else:
-                message = _check_partials(op, order[index])
+                message = _check_partials(op, order[index], style)
             if message:
                 failures.setdefault(name, message)
                 break
     return failures
 
 
-def _check_partials(op: Op, node: Value) -> str:
+def _check_partials(op: Op, node: Value, style: Style) -> str:
     """Return a message if `node.locals` differ from finite differences of `op.forward`."""
     xs = [input.data for input in node.inputs]
     if not all(map(math.isfinite, [node.data, *xs])):
@@ -66,11 +77,9 @@ def _check_partials(op: Op, node: Value) -> str:
         entry = check_derivative(float(local), table)
         may_be_infinite = not math.isfinite(local) and not entry.bar < abs(entry.measured) / 9
         if entry.verdict == "wrong" and not may_be_infinite:
-            subject = f"derivative with respect to input {i + 1}" if len(xs) > 1 else "derivative"
-            return (
-                f"at ({_format_numbers(xs)}) its {subject} is {format_number(entry.claimed)}, "
-                f"but finite differences give {format_number(entry.measured)}"
-            )
+            numbers = map(style.format_number, (entry.claimed, entry.measured))
+            key = "checking.wrong partial" if len(xs) > 1 else "checking.wrong derivative"
+            return style.translate(key, _format_numbers(xs, style), *numbers, i + 1)
     return ""
 
 
@@ -100,7 +109,7 @@ class _DirectionalCheck:
                 self._cache[t] = rows if is_same_graph else []
         return self._cache[t][index]
 
-    def check_node(self, index: int) -> str:
+    def check_node(self, index: int, style: Style) -> str:
         """Return a message if the node's partial derivatives are wrong."""
         node = self._order[index]
         base_inputs = [input.data for input in node.inputs]
@@ -120,46 +129,37 @@ class _DirectionalCheck:
         tolerance = RELATIVE_TOLERANCE * abs(linear_table.compute_difference_quotient(10, 1))
         if entry.verdict != "wrong" or not abs(entry.measured) > tolerance:
             return ""
-        return (
-            f"at ({_format_numbers(base_inputs)}) its _backward uses the local derivative(s) "
-            f"{_format_numbers(node.locals)}, but its value changes at another rate"
-        )
+        numbers = _format_numbers(base_inputs, style), _format_numbers(node.locals, style)
+        return style.translate("checking.wrong closure", *numbers)
 
 
 def describe_graph_errors(
-    root: Value, wrong_leaves: Sequence[tuple[str, Value]], has_failing_operation: bool
+    root: Value,
+    wrong_leaves: Sequence[tuple[str, Value]],
+    has_failing_operation: bool,
+    style: Style,
 ) -> Iterator[str]:
     """Yield notes on the first inf or nan, and on named leaves that are detached from `root`."""
-    nodes = toposort(root)
-    nonfinite_note = next(_describe_nonfinite_numbers(nodes), "")
-    if nonfinite_note:
+    nodes = dict.fromkeys(toposort(root))
+    if nonfinite_note := next(_describe_nonfinite_numbers(nodes, style), ""):
         yield nonfinite_note
-    graph_nodes = set(nodes)
-    if detached := [name for name, leaf in wrong_leaves if leaf not in graph_nodes]:
+    if detached := [name for name, leaf in wrong_leaves if leaf not in nodes]:
         names = ", ".join([*detached[:MAX_LISTED_ITEMS], "…"][: len(detached)])
-        yield (
-            f"f depends on {names}, but no path leads there: "
-            "the graph is cut, by .data or detach()."
-        )
+        yield style.translate("checking.detached", names)
     elif wrong_leaves and not nonfinite_note and not has_failing_operation:
-        yield (
-            "Each operation is correct by itself. Possible causes: a path cut by .data or "
-            "detach(), a branch on .data, or kinks that cancel, as in relu(x) − relu(−x) at 0."
-        )
+        yield style.translate("checking.correct operations")
 
 
-def _describe_nonfinite_numbers(nodes: Iterable[Value]) -> Iterator[str]:
+def _describe_nonfinite_numbers(nodes: Iterable[Value], style: Style) -> Iterator[str]:
     for node in nodes:
         edges = zip(node.inputs, node.locals)
-        partials = [("local derivative", local) for input, local in edges if not input.is_constant]
+        partials = [("partial", local) for input, local in edges if not input.is_constant]
         for kind, number in [("value", node.data), *partials]:
             if node.op and not math.isfinite(number):
-                inputs = _format_numbers([input.data for input in node.inputs])
-                yield (
-                    f"The first operation whose {kind} is {number} is {node.op.name!r}, "
-                    f"at ({inputs})."
-                )
+                inputs = _format_numbers([input.data for input in node.inputs], style)
+                yield style.translate(f"checking.nonfinite {kind}", number, node.op.name, inputs)
 
 
-def _format_numbers(numbers: Sequence[float]) -> str:
-    return ", ".join([*map(format_number, numbers[:MAX_LISTED_ITEMS]), "…"][: len(numbers)])
+def _format_numbers(numbers: Sequence[float], style: Style) -> str:
+    texts = [*map(style.format_number, numbers[:MAX_LISTED_ITEMS]), "…"][: len(numbers)]
+    return style.translate("checking.separator").join(texts)

@@ -7,27 +7,28 @@ import math
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
-from ...utils.formatting import format_number
+from ...symbolic.style import Style
 from .verdict import Entry
 
-MAX_NOTES = 8
-NUMBER_WORDS = ("one", "two", "three", "four", "five", "six")
+MAX_NOTES, MAX_DIGITS = 8, 6
 
 
 def describe_patterns(
-    entries_by_argument: Mapping[str, Sequence[Entry]], transposed_gradient: Mapping[str, float]
+    groups: Mapping[str, Sequence[Entry]], transposed: Mapping[str, float], style: Style
 ) -> list[str]:
-    """Describe the whole gradient, or else each argument. `transposed_gradient` is by name."""
-    all_entries = [entry for entries in entries_by_argument.values() for entry in entries]
-    if pattern := _describe_rounding(all_entries) or _describe_factor(all_entries):
-        return [f"The gradient {pattern}."]
-    patterns = {
-        name: _describe_rounding(entries)
-        or _describe_transposition(entries, transposed_gradient)
-        or _describe_factor(entries)
-        for name, entries in entries_by_argument.items()
-    }
-    notes = [f"The gradient of {name} {text}." for name, text in patterns.items() if text]
+    """Describe the whole gradient, or else that of each array. `transposed` is by entry name."""
+    all_entries = [entry for entries in groups.values() for entry in entries]
+    if pattern := _describe_rounding(all_entries, style) or _describe_factor(all_entries, style):
+        return [style.translate("checking.gradient", pattern)]
+    notes = []
+    for name, entries in groups.items():
+        if not _select_mismatches(entries):
+            continue
+        pattern = _describe_rounding(entries, style)
+        if not pattern and all(e.is_consistent_with(transposed[e.name]) for e in entries):
+            pattern = style.translate("checking.transposed")
+        if pattern := pattern or _describe_factor(entries, style):
+            notes.append(style.translate("checking.gradient of", name, pattern))
     return notes[:MAX_NOTES]
 
 
@@ -36,14 +37,7 @@ def _select_mismatches(entries: Sequence[Entry]) -> list[Entry]:
     return [e for e in entries if e.verdict == "wrong" and not e.is_consistent_with(e.claimed)]
 
 
-def _describe_transposition(entries: Sequence[Entry], transposed: Mapping[str, float]) -> str:
-    is_transposed = _select_mismatches(entries) and all(
-        entry.is_consistent_with(transposed[entry.name]) for entry in entries
-    )
-    return "is transposed: its transpose matches" if is_transposed else ""
-
-
-def _describe_rounding(entries: Sequence[Entry]) -> str:
+def _describe_rounding(entries: Sequence[Entry], style: Style) -> str:
     """Recognize wrong entries that all equal the numerical values to their last decimal place."""
     digit_counts = []
     for entry in _select_mismatches(entries):
@@ -53,17 +47,14 @@ def _describe_rounding(entries: Sequence[Entry]) -> str:
         if abs(entry.claimed - entry.measured) > 10.0**exponent / 2 + entry.bar:
             return ""
         digit_counts.append(len(digits))
-    digit_count = min(max(digit_counts, default=0), len(NUMBER_WORDS))
-    if digit_count < 2:
+    if (digit_count := min(max(digit_counts, default=0), MAX_DIGITS)) < 2:
         return ""
-    qualifier = "up to " if min(digit_counts) < digit_count else ""
-    return (
-        f"agrees to {qualifier}{NUMBER_WORDS[digit_count - 1]} digits, as a rounded number would; "
-        "pass it without rounding"
-    )
+    words = style.translate("checking.digit counts").split("|")[digit_count - 2]
+    key = "rounded up to" if min(digit_counts) < digit_count else "rounded"
+    return style.translate(f"checking.{key}", words)
 
 
-def _describe_factor(entries: Sequence[Entry]) -> str:
+def _describe_factor(entries: Sequence[Entry], style: Style) -> str:
     precise_entries = [e for e in entries if e.verdict != "kink" and e.bar < 1e-3 * abs(e.measured)]
     if not precise_entries or any(entry.verdict != "wrong" for entry in precise_entries):
         return ""
@@ -77,16 +68,15 @@ def _describe_factor(entries: Sequence[Entry]) -> str:
     ):
         return ""
     if factor == 0:
-        return "is 0, although f changes"
+        return style.translate("checking.zero")
     if math.isclose(factor, -1, rel_tol=1e-4):
-        return "has its sign flipped"
+        return style.translate("checking.flipped")
     ratio = max(abs(factor), 1 / abs(factor))
     is_integer_ratio = 1.5 < ratio < 1e4 and math.isclose(ratio, round(ratio), rel_tol=1e-5)
     if is_integer_ratio:
         factor_text = str(round(ratio)) if abs(factor) > 1 else f"1/{round(ratio)}"
     elif len(precise_entries) > 1:  # a single number is always off by some factor
-        factor_text = format_number(abs(factor), 5 if ratio > 1.001 else 8)
+        factor_text = style.format_number(abs(factor), 5 if ratio > 1.001 else 8)
     else:
         return ""
-    prefix = "has its sign flipped, and " if factor < 0 else ""
-    return f"{prefix}is off by a constant factor of {factor_text}"
+    return style.translate(f"checking.{'flipped factor' if factor < 0 else 'factor'}", factor_text)

@@ -4,13 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
 
-from ...utils.formatting import format_number
-from ..tables import MAX_ROWS, TableReport
+from ...symbolic.style import Style
+from ..tables import MAX_ROWS, Status, TableReport
 from .verdict import Entry
-
-type Status = Literal["pass", "fail", "inconclusive"]
 
 # An unresolved entry, such as a weight of a saturated unit, does not prevent a pass if its error
 # bound is negligible both absolutely and relative to the largest confirmed derivative.
@@ -24,6 +21,7 @@ class Report(TableReport):
     entries: list[Entry]
     culprits: list[str]  # the names of the operations whose derivatives are wrong
     notes: list[str]
+    style: Style
     _entries_by_argument: Mapping[str, Sequence[Entry]] = field(default_factory=dict)
 
     @property
@@ -32,7 +30,7 @@ class Report(TableReport):
 
     @property
     def arguments(self) -> dict[str, Status]:
-        """The status of each argument of `f` that has a checked entry."""
+        """The status of each number or array in `at` that has a checked entry."""
         groups = self._entries_by_argument
         return {name: self._get_status(entries) for name, entries in groups.items()}
 
@@ -60,39 +58,39 @@ class Report(TableReport):
             self.entries, key=lambda e: e.severity if e.verdict != "ok" else (0, 0), reverse=True
         )
 
+    def _translate(self, name: str, *arguments: object) -> str:
+        return self.style.translate(f"checking.{name}", *arguments)
+
     def _format_title(self) -> str:
         counts = Counter(entry.verdict for entry in self._sort_by_severity())
-        details = ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
-        return f"gradient check: {self.status}" + (f" ({details})" if details else "")
+        details = ", ".join(
+            self._translate("count", n, self._translate(v)) for v, n in counts.items()
+        )
+        title = self._translate("title", self._translate(self.status))
+        return f"{title} ({details})" if details else title
 
     def _format_header(self) -> dict[str, str]:
-        return {"name": "<", "claimed": ">", "measured": ">", "± bar": "<", "verdict": "<"}
+        return dict(zip(self._translate("header").split("|"), "<>><<"))
 
     def _format_rows(self) -> Iterable[tuple[list[str], bool]]:
         for entry in self._sort_by_severity()[:MAX_ROWS]:
-            numbers = format_number(entry.claimed, 8), format_number(entry.measured, 8)
-            cells = [entry.name, *numbers, f"± {format_number(entry.bar, 2)}", entry.verdict]
+            numbers = [self.style.format_number(x, 8) for x in (entry.claimed, entry.measured)]
+            bound = f"± {self.style.format_number(entry.bar, 2)}"
+            cells = [entry.name, *numbers, bound, self._translate(entry.verdict)]
             yield cells, entry.verdict == "wrong"
 
     def _format_remarks(self) -> Iterable[str]:
         if (hidden_count := len(self.entries) - MAX_ROWS) > 0:
-            yield f"… and {hidden_count} more, none worse; see .entries."
-        verdicts = {entry.verdict for entry in self.entries}
-        if "kink" in verdicts:
-            yield "At a kink, any subgradient is accepted."
+            yield self._translate("more", hidden_count)
+        if any(entry.verdict == "kink" for entry in self.entries):
+            yield self._translate("at kink")
         if any(e.verdict == "wrong" and e.is_consistent_with(e.claimed) for e in self.entries):
-            yield (
-                "At this kink, each entry lies between its one-sided derivatives, "
-                "but together they are not a subgradient."
-            )
-        if "unresolved" in verdicts:
-            yield "Unresolved: f is too flat, noisy or discontinuous there for finite differences."
-        if any(
-            entry.verdict == "unresolved" and abs(entry.claimed - entry.measured) > entry.bar
-            for entry in self.entries
-        ):
-            yield "Much larger steps contradict an unresolved entry; rescale f and check it again."
+            yield self._translate("no subgradient")
+        if unresolved := [entry for entry in self.entries if entry.verdict == "unresolved"]:
+            yield self._translate("too flat")
+        if any(abs(entry.claimed - entry.measured) > entry.bar for entry in unresolved):
+            yield self._translate("rescale")
         if not self and 1 < len(self.arguments) < len(self.entries):
-            statuses = [f"{name}: {status}" for name, status in self.arguments.items()]
-            yield f"By argument: {', '.join(statuses)}."
+            statuses = [f"{name}: {self._translate(x)}" for name, x in self.arguments.items()]
+            yield self._translate("by argument", ", ".join(statuses))
         yield from self.notes

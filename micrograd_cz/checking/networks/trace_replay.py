@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 lazy import numpy as np
 
@@ -22,8 +22,7 @@ from ...symbolic.expressions import (
     to_expression,
 )
 from ...symbolic.namespace import make_call
-from ...symbolic.text import TERMINAL_WIDTH, to_text
-from .mistakes import CHANGES, Change
+from .mistakes import Change
 from .recurrence import (
     ActivationDerivative,
     HiddenGradient,
@@ -43,6 +42,13 @@ class Definition(NamedTuple):
     value: float  # the trace's
     right_side: Expression
     operand_keys: list[Any]  # of the computed quantities that it reads
+
+
+class Equations(Protocol):
+    """What a replay reads. A `change` stands for a mistake."""
+
+    def is_changed(self, key: QuantityKey, change: Any) -> bool: ...
+    def get_definition(self, key: QuantityKey, change: Any = None) -> Definition: ...
 
 
 class TraceEquations:
@@ -94,11 +100,6 @@ class TraceEquations:
         if self.trace.get_step_number(key):
             return self.trace.get_equation(key, max_terms)
         return Equation(self.trace.get_quantity(key), self.get_definition(key).right_side)
-
-    def format_equation(self, key: QuantityKey) -> str:
-        style = self.trace.style
-        chain = self.get_equation(key, style.max_terms).to_chain(style)
-        return to_text(chain, style, TERMINAL_WIDTH)
 
     def _get_quantity(self, key: QuantityKey, kind: str, j: int) -> Quantity:
         """Return a quantity of neuron `j`, for the same sample as `key`."""
@@ -203,9 +204,9 @@ class TraceReplay:
 
     def __init__(
         self,
-        equations: TraceEquations,
+        equations: Equations,
         answers: Mapping[QuantityKey, float],
-        change: Change[Any] | None = None,
+        change: Any = None,
         round_value: Callable[[QuantityKey, float], float] | None = None,
     ) -> None:
         self._equations, self._answers, self._change = equations, answers, change
@@ -258,18 +259,3 @@ class TraceReplay:
             if math.isclose(result, definition.value, rel_tol=RELATIVE_NOISE)
             else result
         )
-
-
-def replay_mistakes(trace: BackpropTrace) -> dict[str, TraceReplay]:
-    """Return a replay of each mistake that changes an equation, in its most common form.
-
-    >>> from micrograd_cz import MLP, backprop
-    >>> trace = backprop(MLP.from_weights([[[0, 2]]], output="identity"), 3, 1)
-    >>> replay_mistakes(trace)["missing_half"].compute_value(QuantityKey("E"))
-    25.0
-    """
-    equations, replays = TraceEquations(trace), {}
-    for change, name in CHANGES.items():
-        if name not in replays and any(equations.is_changed(key, change) for key in equations.keys):
-            replays[name] = TraceReplay(equations, {}, change)
-    return replays

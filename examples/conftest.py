@@ -1,0 +1,1 @@
+collect_ignore = ["homework"]  # its tests fail until a student fills in the gaps
