@@ -203,10 +203,14 @@ def is_array(x: object) -> bool:
     return getattr(x, "ndim", 0) > 0
 
 
+def is_foreign_node(x: object) -> bool:
+    """Return whether `x` has the interface of a Value, but belongs to another autodiff engine."""
+    return not isinstance(x, Node) and all(hasattr(x, a) for a in ("data", "grad", "backward"))
+
+
 def reject_foreign_node(x: object) -> None:
-    """Raise if `x` has the interface of a Value, but belongs to another autodiff engine."""
-    cls = type(x)
-    if not isinstance(x, Node) and all(hasattr(x, name) for name in ("data", "grad", "backward")):
+    if is_foreign_node(x):
+        cls = type(x)
         raise TypeError(
             f"got a {cls.__qualname__} from the module {cls.__module__}, which is another autodiff "
             f"engine; use micrograd_cz.Value, or test that class with check_engine({cls.__name__})"
