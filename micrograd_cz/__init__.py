@@ -4,8 +4,10 @@ Start reading at `engine.py`. The imports below are lazy, so a program pays only
 """
 
 lazy from . import datasets, engine, losses, nn, plots, stats, viz
+lazy from .checking.engines.check import check_engine
 lazy from .checking.gradients.check import assert_gradients, gradcheck, gradcheck_parameters
 lazy from .checking.networks.diagnosis import diagnose_gradient
+lazy from .checking.networks.packing import pack_weights
 lazy from .derivatives import (
     compute_gradient,
     compute_hessian,
@@ -53,6 +55,8 @@ __all__ = [  # noqa: RUF022
     "take",
     "record_training",
     "load_exercises",
+    "check_engine",
+    "pack_weights",
     "engine", "losses", "nn", "plots", "stats", "viz",
 ]
 # fmt: on
