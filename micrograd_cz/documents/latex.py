@@ -7,7 +7,7 @@ from string import Template
 from ..symbolic.expressions import Line
 from ..symbolic.latex import escape_latex, to_latex_paragraph
 from .model import Columns, Document, Image, Table, WorkingSpace
-from .tables import split_table
+from .tables import ROW_HEIGHT, split_table
 from .writer import Writer
 
 # Formulas are set in running text, where LaTeX breaks a long one at + or =.
@@ -52,7 +52,7 @@ class LatexWriter(Writer):
             # The braces keep a cell that starts with [ or * from being an argument of \\.
             header, *body = (" & ".join(f"{{{self.render_cell(x)}}}" for x in row) for row in rows)
             parts += [
-                rf"{{\fontsize{{{size:g}}}{{{1.35 * size:g}}}\selectfont\tabcolsep=1.2pt",
+                rf"{{\fontsize{{{size:g}}}{{{ROW_HEIGHT * size:g}}}\selectfont\tabcolsep=1.2pt",
                 rf"\begin{{longtable}}[l]{{{types}}}",
                 rf"{header} \\ \hline \endhead",
                 *(rf"{row} \\" for row in body),

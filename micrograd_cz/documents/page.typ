@@ -37,7 +37,10 @@
   block(inset: (bottom: height * 1em), preceding.map(render-block).join())
 } else if kind == "columns" {
   let (count, ..cells) = parts
-  grid(columns: (1fr,) * count, row-gutter: 0.8em, align: horizon, ..cells.map(render-cell))
+  // Boxes in a line share a baseline, unlike the cells of a grid.
+  for row in cells.chunks(count) {
+    par(row.map(cell => box(width: 99.9% / count, render-cell(cell))).join())
+  }
 } else if kind == "tables" {
   for part in parts { render-table(..part) }
 } else if kind == "image" {

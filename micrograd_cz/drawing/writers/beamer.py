@@ -1,18 +1,17 @@
-"""A Beamer deck: a .tex file with the equations, and beside it a PDF picture for each step."""
+"""A Beamer deck: a .tex file with the equations, and beside it a PDF with a page for each step."""
 
-import re
 from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
 from ...symbolic.expressions import Line, Matrix, iterate_nodes
-from ...symbolic.latex import escape_latex, to_latex_rows
+from ...symbolic.latex import escape_latex, to_latex_paragraph, to_latex_rows
 from ...symbolic.style import Style
+from ...utils.files import format_side_file_name, save_file, validate_destination
 from ..geometry import Size
 from .deck import Deck, Slide
-from .directory import format_frame_name, write_frames
-from .signatures import validate_replaceable
+from .images import render_pdf_document
 
 _PIXELS_PER_MM = 12  # on a slide of 160 × 90 mm
 _BODY_WIDTH_MM, _BODY_HEIGHT_MM = 152, 76
@@ -21,17 +20,17 @@ _ROW_WIDTH = 120  # in digits
 _FRAME_TEMPLATE = Template(r"""
 \begin{frame}
   \stepheading{$heading}
-  \steppicture{$picture}
+  \steppicture{$page}
   \stepequation{$equation}
 \end{frame}
 """)
 
 
 def write_beamer(deck: Deck, path: Path) -> None:
-    validate_replaceable(path)
-    prefix = _encode_file_name(path.stem) + "-"
-    source = _render_document(deck, prefix)
-    write_frames(deck.build_frames(), path.parent, "pdf", prefix, {path: source.encode()})
+    validate_destination(path, deck.overwrite)
+    pictures = render_pdf_document(deck.build_frames())
+    name = format_side_file_name(path.stem, pictures, "pdf")
+    save_file(path, _render_document(deck, name).encode(), deck.overwrite, {name: pictures})
 
 
 def compute_picture_area(slides: Sequence[Slide], style: Style) -> Size:
@@ -65,26 +64,22 @@ def _break_into_rows(lines: Sequence[Line], style: Style) -> list[str]:
     return [*to_latex_rows(line, style, _ROW_WIDTH, "pdflatex") for line in lines]
 
 
-def _encode_file_name(name: str) -> str:
-    """Replace each character that LaTeX may misread with its code, so that names stay distinct."""
-    return re.sub(r"[^\w .-]|(?<!\S) ", lambda match: f"+{ord(match[0]):02X}", name)
-
-
-def _render_document(deck: Deck, prefix: str) -> str:
+def _render_document(deck: Deck, picture_file: str) -> str:
     equation_height = _estimate_equation_height(deck.slides, deck.style)
     frames = [
         _FRAME_TEMPLATE.substitute(
             heading=escape_latex(slide.heading),
-            picture=format_frame_name(prefix, index, "pdf"),
+            page=page,
             equation=" \\\\{}\n    ".join(_break_into_rows(slide.lines, deck.style)),
         )
-        for index, slide in enumerate(deck.slides)
+        for page, slide in enumerate(deck.slides, 1)
     ]
     colors = deck.figure.theme.colors
     return Template(files(__package__).joinpath("beamer.tex").read_text("utf-8")).substitute(
         background=colors["background"].removeprefix("#"),
         foreground=colors["foreground"].removeprefix("#"),
-        title=escape_latex(deck.title),
+        title=to_latex_paragraph(deck.title_line, deck.style),
+        picture_file=picture_file,
         picture_height=_BODY_HEIGHT_MM - equation_height,
         equation_height=equation_height,
         frames="".join(frames),

@@ -1,12 +1,12 @@
 """Numbered frames in a directory: step-000.png, step-001.png, …"""
 
-import glob
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
+from ...utils.files import validate_replaceable, write_signed_files
+from ...utils.signatures import has_valid_signature
 from .frame import Frame
 from .images import IMAGE_WRITERS, ImageFormat
-from .signatures import has_valid_signature, validate_replaceable, write_signed_files
 
 
 def validate_output_directory(output_directory: Path) -> None:
@@ -19,26 +19,15 @@ def validate_output_directory(output_directory: Path) -> None:
         )
 
 
-def format_frame_name(prefix: str, index: int, format: ImageFormat) -> str:
-    return f"{prefix}step-{index:03}.{format}"
-
-
 def write_frames(
-    frames: Sequence[Frame],
-    output_directory: Path,
-    format: ImageFormat,
-    prefix: str = "",
-    extra_files: Mapping[Path, bytes] | None = None,
+    frames: Sequence[Frame], output_directory: Path, format: ImageFormat, overwrite: bool = False
 ) -> None:
-    """Write `frames` and `extra_files`, then delete the remaining frames of an earlier run.
-
-    No file without a valid signature is replaced or deleted.
-    """
-    paths = [output_directory / format_frame_name(prefix, i, format) for i in range(len(frames))]
+    """Write `frames`, then delete the unedited remaining frames of an earlier run."""
+    paths = [output_directory / f"step-{index:03}.{format}" for index in range(len(frames))]
     for path in paths:  # fail before the slow rendering
-        validate_replaceable(path, allow_empty=False)
-    write_signed_files({**dict(zip(paths, IMAGE_WRITERS[format](frames))), **(extra_files or {})})
-    pattern = f"{glob.escape(prefix)}step-[0-9][0-9][0-9].{format}"
-    for path in set(output_directory.glob(pattern)).difference(paths):
+        validate_replaceable(path, overwrite, allow_empty=False)
+    contents = IMAGE_WRITERS[format](frames)
+    write_signed_files(dict(zip(paths, contents)), overwrite)
+    for path in set(output_directory.glob(f"step-[0-9][0-9][0-9].{format}")).difference(paths):
         if has_valid_signature(path):
             path.unlink()

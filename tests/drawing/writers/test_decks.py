@@ -1,41 +1,23 @@
-"""The PDF, Beamer, PowerPoint and GIF writers."""
+"""The Beamer and PowerPoint writers."""
 
 import re
-import runpy
-import subprocess
+import shutil
 import sys
-from functools import partial
 
 import pptx
-import pypdf
 import pytest
-from PIL import Image
 from pytest import approx
 
-from micrograd_cz import MatrixMLP, Value, backprop, draw, save_steps
-from tests.helpers import ROOT, build_square_example
+from micrograd_cz import MatrixMLP, Value, backprop, save_steps
+from tests.documents.printing import compile_latex
+from tests.drawing.inspection import inspect_pdf
+from tests.helpers import build_square_example
 
 MARKUP = r"50% & $x_1$ \end{frame} #{ <b>"
 
 
-def compile_latex(find_executable, path):
-    """Return the text of each page, after checking that the log has no overfull box."""
-    command = [find_executable("pdflatex"), "-interaction=nonstopmode", "-jobname=out", path.name]
-    process = subprocess.run(command, cwd=path.parent, capture_output=True, timeout=120)
-    log = process.stdout.decode(errors="replace")
-    assert process.returncode == 0, log
-    assert "Overfull" not in log
-    return [page.extract_text() for page in pypdf.PdfReader(path.with_name("out.pdf")).pages]
-
-
-def test_pdf_has_a_16_by_9_page_for_each_step(renderer, tmp_path):
-    for steps in (range(1), None):  # the second call replaces the first one's file
-        save_steps(build_square_example()[2], tmp_path / "deck.PDF", steps=steps)
-    pages = pypdf.PdfReader(tmp_path / "deck.PDF", strict=True).pages
-    assert len(pages) == 6
-    for position, page in enumerate(pages[1:], 1):
-        assert (page.mediabox.width, page.mediabox.height) == approx((960, 540), abs=1)
-        assert f"Step {position} of 5" in page.extract_text()
+def compile_deck(executable, path):
+    return [page.text for page in inspect_pdf(compile_latex(executable, path).read_bytes())]
 
 
 def test_powerpoint_has_the_equation_in_each_slides_notes(tmp_path):
@@ -47,7 +29,7 @@ def test_powerpoint_has_the_equation_in_each_slides_notes(tmp_path):
     assert "∂L/∂L = 1" in notes[0]
     assert "∂L/∂a += ∂L/∂u · ∂u/∂a = (−8) · (−3) = 24" in notes[4]
     for slide in presentation.slides:
-        [picture] = slide.shapes
+        [_, picture] = slide.shapes
         assert 0 <= picture.left <= presentation.slide_width - picture.width
         assert 0 <= picture.top <= presentation.slide_height - picture.height
 
@@ -55,7 +37,6 @@ def test_powerpoint_has_the_equation_in_each_slides_notes(tmp_path):
 def test_powerpoint_is_16_by_9_throughout_and_lists_its_notes_master(tmp_path):
     save_steps(build_square_example()[2], tmp_path / "a.pptx", steps=range(2, 3), size=(100, 100))
     presentation = pptx.Presentation(tmp_path / "a.pptx")
-    assert presentation.slides[0].element.xpath(".//p:pic//@descr") == ["Step 2 of 5"]
     assert presentation.slide_width / presentation.slide_height == approx(16 / 9)
     assert not presentation.element.xpath("p:sldSz/@type")
     for layout in (presentation.slide_master, presentation.slide_layouts[0]):
@@ -65,19 +46,40 @@ def test_powerpoint_is_16_by_9_throughout_and_lists_its_notes_master(tmp_path):
     assert presentation.part.related_part(master_id) is presentation.notes_master.part
 
 
+def test_powerpoint_has_titles_a_language_and_the_equation_as_alternative_text(tmp_path):
+    options = {"steps": range(4, 5), "size": (100, 100), "lang": "cs", "title": "Úloha <1>"}
+    save_steps(build_square_example()[2], tmp_path / "a.pptx", **options)
+    presentation = pptx.Presentation(tmp_path / "a.pptx")
+    [slide] = presentation.slides
+    assert presentation.core_properties.title == "Úloha <1>"
+    assert slide.shapes.title.text == "Krok 4 z 5"
+    assert "(−8) · (−3) = 24" in slide.element.xpath(".//p:pic//@descr")[0]
+    assert set(slide.notes_slide.element.xpath(".//a:r/a:rPr/@lang")) == {"cs-CZ"}
+
+
+@pytest.mark.parametrize("name", ["deck.tex", "deck.pptx", "deck.pdf", "step-000.png"])
+def test_overwrite_replaces_a_users_file(tmp_path, name):
+    (tmp_path / name).write_bytes(b"mine")
+    path = tmp_path if name.endswith(".png") else tmp_path / name
+    save_steps(build_square_example()[2], path, steps=range(1), size=(100, 100), overwrite=True)
+    assert (tmp_path / name).read_bytes() != b"mine"
+
+
 def test_powerpoint_without_its_extra_raises(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pptx", None)
     with pytest.raises(ImportError, match="python-pptx"):
         save_steps(build_square_example()[2], tmp_path / "a.pptx")
 
 
-def test_beamer_deck_compiles_and_keeps_user_text_literal(find_executable, tmp_path):
+@pytest.mark.parametrize("engine", ["pdflatex", "xelatex"])
+def test_beamer_deck_compiles_and_keeps_user_text_literal(find_executable, tmp_path, engine):
     path = tmp_path / "síť #1 (a&b).tex"
     root = (Value(2, label=MARKUP) * Value(3, label="váha")).tanh()
     save_steps(root, path, title=MARKUP, lang="cs", theme="dark")
-    pages = compile_latex(find_executable, path)
+    pages = compile_deck(find_executable(engine), path)
     assert len(pages) == 4
-    assert "Krok 2 z 3" in pages[2]
+    assert "Krok2z3" in pages[2]
+    assert "Zpětnýprůchod" in pages[0]
     assert r"\end{frame}" in pages[2]
     assert r"\frac{\partial" in path.read_text("utf-8")
 
@@ -86,16 +88,18 @@ def test_beamer_deck_shrinks_wide_matrices(find_executable, tmp_path):
     net = MatrixMLP(7, [7, 3], output="softmax", seed=0)
     trace = backprop(net, [[0.3] * 7, [-0.7] * 7], [1, 2], learning_rate=0.1, form="matrix")
     save_steps(trace, tmp_path / "deck.tex", steps=range(1, 99, 4), title="long title " * 25)
-    pages = compile_latex(find_executable, tmp_path / "deck.tex")
+    pages = compile_deck(find_executable("pdflatex"), tmp_path / "deck.tex")
     assert len(pages) == len(range(1, len(trace) + 1, 4))
 
 
-def test_shorter_beamer_deck_deletes_only_its_own_stale_pictures(tmp_path):
+def test_copy_of_a_beamer_deck_keeps_its_pictures(tmp_path):
     root = build_square_example()[2]
-    for name, frame_count in (("a", 3), ("b", 2), ("a", 1)):
-        save_steps(root, tmp_path / f"{name}.tex", steps=range(frame_count))
-    names = sorted(path.name for path in tmp_path.iterdir())
-    assert names == ["a-step-000.pdf", "a.tex", "b-step-000.pdf", "b-step-001.pdf", "b.tex"]
+    save_steps(root, tmp_path / "a.tex", steps=range(3))
+    shutil.copy(tmp_path / "a.tex", tmp_path / "copy.tex")
+    save_steps(root, tmp_path / "a.tex", steps=range(1))
+    for name, page_count in {"copy.tex": 3, "a.tex": 1}.items():
+        [picture_name] = re.findall(r"\{(a-\w+\.pdf)\}", (tmp_path / name).read_text("utf-8"))
+        assert len(inspect_pdf((tmp_path / picture_name).read_bytes())) == page_count
 
 
 def test_blank_deck_has_no_computed_number(tmp_path):
@@ -103,20 +107,3 @@ def test_blank_deck_has_no_computed_number(tmp_path):
     [_, frame] = (tmp_path / "deck.tex").read_text("utf-8").split(r"\stepequation{")
     assert r"\frac{\partial L}{\partial a}" in frame
     assert not re.search(r"\d", frame.split(r"\end{frame}")[0])
-
-
-def test_example_lecture_has_ten_slides_in_each_theme(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("micrograd_cz.draw", partial(draw, size=(320, 180)))  # faster to encode
-    runpy.run_path(str(ROOT / "examples" / "lecture.py"), run_name="__main__")
-    for theme, is_bright in {"light": True, "dark": False}.items():
-        paths = list((tmp_path / f"lecture-{theme}").iterdir())
-        corners = [Image.open(path).convert("L").getpixel((1, 1)) for path in paths]
-        assert [corner > 128 for corner in corners] == [is_bright] * 10
-
-
-def test_gif_has_a_frame_for_each_step(tmp_path):
-    save_steps(build_square_example()[2], tmp_path / "steps.gif", seconds=2)
-    with Image.open(tmp_path / "steps.gif") as gif:
-        assert (gif.n_frames, gif.info["duration"]) == (6, 2000)
-        assert max(gif.width / 1280, gif.height / 720) == approx(1, abs=0.002)

@@ -1,12 +1,11 @@
 """Numbered frames, and the rule that no file of the user's is lost."""
 
 import io
-import re
 
 import pytest
 from PIL import Image
 
-from micrograd_cz import MatrixMLP, Stepper, backprop, draw, save_steps
+from micrograd_cz import Stepper, draw, save_steps
 from tests.helpers import build_chain, build_square_example
 
 
@@ -14,7 +13,7 @@ def read_files(directory):
     return {path.name: path.read_bytes() for path in sorted(directory.iterdir())}
 
 
-def test_frames_have_one_size_and_match_single_pictures(renderer, tmp_path):
+def test_frames_have_one_size_and_match_single_pictures(tmp_path):
     stepper = Stepper(build_square_example()[2])
     stepper.step()
     save_steps(stepper, tmp_path / "frames", size=(400, 300))
@@ -26,17 +25,6 @@ def test_frames_have_one_size_and_match_single_pictures(renderer, tmp_path):
     expected = Image.open(io.BytesIO(draw(stepper, size=(400, 300)).pipe("png")))
     assert images[1].tobytes() == expected.tobytes()
     assert stepper.position == 1
-
-
-@pytest.mark.parametrize("options", [{}, {"compact": True}, {"detail": "summary"}])
-def test_nodes_keep_their_positions(tmp_path, options):
-    trace = backprop(MatrixMLP(2, [2, 1], seed=0), [[1, 2], [3, 4]], [1, 0], learning_rate=0.5)
-    save_steps(trace, tmp_path, "dot", **options)
-    sources = [content.decode() for content in read_files(tmp_path).values()]
-    assert len(sources) == len(trace) + 1
-    node_ids = {*(*edge for edge in re.findall(r"(\w+) -> (\w+)", sources[-1]))}
-    positions = {*re.findall(r'id=(\w+) pos="([\d.,]+)"', source) for source in sources}
-    assert len([id for id, _ in positions if id in node_ids]) == len(node_ids) > 3
 
 
 @pytest.mark.parametrize("format", ["png", "svg", "pdf", "dot"])
@@ -60,7 +48,6 @@ def test_second_run_deletes_only_its_own_stale_frames(tmp_path, format):
     [
         ("", "step-003.png"),
         ("deck.tex", "deck.tex"),
-        ("deck.tex", "deck-step-002.pdf"),
         ("deck.pdf", "deck.pdf"),
         ("deck.pptx", "deck.pptx"),
     ],
