@@ -18,8 +18,7 @@ lazy import numpy as np
 
 from .data import Array, ArrayLike, DTypeLike, require_finite, validate_inputs
 from .losses import LossChoice, Objective, Reduction
-from .network import Activations, Architecture, Initializer, Matrices, initialize_weights
-from .network import LayeredNetwork as _Base
+from .network import Activations, Architecture, Initializer, Matrices, Network, initialize_weights
 from .network.architecture import validate_matrices
 from .network.base import copy_names, reject_foreign_model
 from .network.buffers import allocate_layers, load_chunks
@@ -82,7 +81,7 @@ class Batch:
         return self.output_layer.xi if self.λ == 1 else self.output_layer.xi * self.λ
 
 
-class MatrixMLP(_Base):
+class MatrixMLP(Network):
     """A multilayer perceptron made of arrays. It takes the arguments of `MLP`, and a `dtype`.
 
     >>> net = MatrixMLP.from_weights([[[1, 2]]], output="identity")

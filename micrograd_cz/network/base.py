@@ -149,10 +149,6 @@ class Network(Model, ABC):
             )
 
 
-class LayeredNetwork(Network):
-    pass
-
-
 def copy_names[Target: Model](source: Model, target: Target) -> Target:
     """Give `target` the feature and target names of `source`, and return it."""
     target.feature_names, target.target_names = source.feature_names, source.target_names

@@ -13,7 +13,7 @@ from ..data import Array, ArrayLike, validate_inputs
 from ..engine import Value
 from ..ops import Op
 from .architecture import Activations, Architecture, Matrices, validate_matrices
-from .base import LayeredNetwork
+from .base import Network
 from .graph import NeuronGraph
 from .module import Module, assign_weights, describe_dependent_weights
 from .overrides import find_replaced_method
@@ -22,7 +22,7 @@ from .prediction import predict_on_matrices
 MIXED_ACTIVATIONS = "a layer has different activations"
 
 
-class LayerStack(Module, LayeredNetwork):
+class LayerStack(Module, Network):
     """The methods of `MLP` that record nothing in a graph."""
 
     layers: list[Any]  # of `nn.Layer`

@@ -93,9 +93,9 @@ def _resolve_neuron(
     if None in ops:
         raise ValueError("a path is of a network with its own forward pass, so E is not known")
     op = next(iter(ops), None) or IDENTITY
-    objectives = [Objective(each, "sum", op.name, 1) for each in losses or [None]]
-    terms = {each.spec.term if each.spec else each.function for each in objectives}
-    if len({(each.name, each.parameter) for each in ops if each}) > 1 or len(terms) > 1:
+    has_one_op = len({(each.name, each.parameter) for each in ops if each}) <= 1
+    objectives = [Objective(each, "sum", op.name, 1) for each in losses or [None] if has_one_op]
+    if len({each.spec.term if each.spec else each.function for each in objectives}) != 1:
         raise ValueError(
             "the paths, output and loss must have one activation and one loss, since they share "
             "one surface; plot the others on axes of their own"

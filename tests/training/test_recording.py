@@ -15,9 +15,9 @@ from micrograd_cz import (
     Value,
     backprop,
     datasets,
+    record_training,
     train,
 )
-from micrograd_cz.training.recording import record_training
 
 X, D = datasets.make_moons(24)
 OPTIONS = {"activation": "tanh", "output": "sigmoid"}

@@ -1,6 +1,7 @@
 """Views turn an object into pictures. `select_figure` chooses the one that reads best."""
 
 from collections.abc import Iterable, Sequence
+from typing import cast
 
 from ...engine import Value
 from ...network import Network
@@ -12,9 +13,11 @@ from ..geometry import Size
 from ..options import DrawOptions, get_title, validate_options
 from ..theme import get_theme
 from .graphs import create_graph_views
+lazy from ...training.recording import TrainingRun
 lazy from .networks import create_network_views
+lazy from .runs import Runs, create_run_views
 
-type Drawable = Value | Sequence[Value] | Stepper | Network | Neuron | Layer | BackpropTrace
+type Drawable = Value | Sequence[Value] | Stepper | Network | Neuron | Layer | BackpropTrace | Runs
 
 
 def create_views(
@@ -28,6 +31,10 @@ def create_views(
     match drawable:
         case Network() | Neuron() | Layer() | BackpropTrace():
             return create_network_views(drawable, options, is_stepped)
+        case Value() | Stepper() | [Value(), *_]:  # before the runs, which would import NumPy
+            return create_graph_views(drawable, options, is_stepped)
+        case TrainingRun() | [TrainingRun(), *_] | dict():
+            return create_run_views(cast(Runs, drawable), options)
         case _:
             return create_graph_views(drawable, options, is_stepped)
 
