@@ -5,7 +5,7 @@ from itertools import accumulate
 
 lazy import numpy as np
 
-from ....symbolic.expressions import Line, Symbol
+from ....symbolic.expressions import Symbol
 from ....symbolic.style import Style
 from ....training.recording import TrainingFrame, TrainingRun
 from ...elements import Element, Group, TextBox
@@ -82,8 +82,8 @@ class RunSubject(Subject):
         epoch = self._epochs[-1 if position is None else position]
         return [next(each for each in reversed(run) if each.epoch <= epoch) for run in self.runs]
 
-    def describe_frame(self, run: TrainingRun, frame: TrainingFrame) -> list[Line]:
-        """Return the epoch, the loss, the accuracy if there is one, and how the run ended."""
+    def typeset_frame(self, run: TrainingRun, frame: TrainingFrame) -> list[Span]:
+        """Return the epoch, the loss, the accuracy and how the run ended. Each may be empty."""
         translate, format_number = self.style.translate, self.style.format_number
         loss = format_number(frame.loss)
         if frame.validation_loss is not None:
@@ -98,26 +98,20 @@ class RunSubject(Subject):
         )
         status = "diverged" if run.diverged else "stalled" if run.history.stalled else ""
         return [
-            (translate("runs.epoch of", frame.epoch, run.epochs),),
-            (Symbol("E"), f" = {loss}"),
-            (translate("runs.accuracy", accuracy),) if accuracy else (),
-            (translate(f"runs.{status}"),) if status and frame is run[-1] else (),
+            Span(translate("runs.epoch of", frame.epoch, run.epochs)),
+            make_span((Symbol("E"), f" = {loss}"), self.style),
+            Span(accuracy and translate("runs.accuracy", accuracy)),
+            Span(translate(f"runs.{status}") if status and frame is run[-1] else "", "alert"),
         ]
 
     def get_slide(self, position: int) -> Slide:
-        lines: list[Line] = []
-        for name, run, frame in zip(self.names, self.runs, self.get_frames(position)):
-            _, *metrics = filter(None, self.describe_frame(run, frame))
-            prefix = (f"{name}: ",) if len(self.runs) > 1 else ()
-            lines.append((*prefix, *[*(", ", *metric) for metric in metrics][1:]))
+        """A frame states its own numbers, so its slide has no lines."""
+        if len(self.runs) == 1:
+            spans = self.typeset_frame(self.runs[0], *self.get_frames(position))
+            return Slide(position, ", ".join(span.text for span in spans if span.text), [])
         last_epoch = max(run.epochs for run in self.runs)
         heading = self.style.translate("runs.epoch of", self._epochs[position], last_epoch)
-        return Slide(position, heading, lines)
-
-    def typeset_frame(self, run: TrainingRun, frame: TrainingFrame) -> list[Span]:
-        colors = "foreground", "foreground", "foreground", "alert"
-        lines = self.describe_frame(run, frame)
-        return [make_span(line, self.style, color) for line, color in zip(lines, colors)]
+        return Slide(position, heading, [])
 
 
 class RunView(View):
