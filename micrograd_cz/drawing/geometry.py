@@ -130,7 +130,9 @@ def make_polyline(points: Sequence[Point]) -> list[Point]:
 def make_smooth_path(points: Sequence[Point]) -> list[Point]:
     """Return the control points of a path that is horizontal at each of `points`."""
     controls = [points[0]]
-    for start, end in pairwise(points):
-        middle_x = (start.x + end.x) / 2
+    for start, end, after in zip(points, points[1:], [*points[2:], None]):
+        if after is not None and start.y == end.y == after.y:
+            continue  # one curve spans a whole level run
+        middle_x = (controls[-1].x + end.x) / 2
         controls += [Point(middle_x, start.y), Point(middle_x, end.y), end]
     return controls

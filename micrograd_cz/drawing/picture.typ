@@ -11,7 +11,7 @@
 
 #set text(fill: rgb(colors.at("foreground", default: "#000")), hyphenate: false)
 #set text(size: 20pt, top-edge: 0.78em, bottom-edge: -0.27em, overhang: false)
-#set par(leading: 0.25em, spacing: 0.25em, linebreaks: "simple")
+#set par(leading: 0.25em, linebreaks: "simple")
 
 #let paint-role(role, body) = {
   if "colors" not in data { return body }
@@ -20,7 +20,7 @@
 }
 
 #let render-lines(lines, size) = {
-  text(size: size * 1pt, lines.map(line => par(render(line, paint: paint-role))).join())
+  text(size: size * 1pt, lines.map(line => render(line, paint: paint-role)).join(linebreak()))
 }
 
 // Return `body` wrapped at the width of its box, and scaled down if it is too large even so.
@@ -29,7 +29,8 @@
     let factor = percent / 100
     let is-inside = measure(body, width: width / factor).height * factor <= height + 0.1pt
     if is-inside or percent == 4 {
-      return scale(factor * 100%, reflow: true, block(width: width / factor, body))
+      let scaled = scale(factor * 100%, reflow: true, block(width: width / factor, body))
+      return if percent == 100 { body } else { scaled }
     }
   }
 }
@@ -59,8 +60,7 @@
     polygon(fill: get-color(parts.last()), ..parts.first().map(to-point))
   } else if kind == "group" {
     let (name, elements) = parts
-    let body = box(width: 0pt, height: 0pt, elements.map(paint).join())
-    if name == "" { body } else [#body#label(name)]
+    [#block(width: 0pt, height: 0pt, elements.map(paint).join())#label(name)]
   } else if kind == "raster" {
     let (width, height, column-count, row-count, pixels) = parts
     let format = (encoding: "rgba8", width: column-count, height: row-count)
@@ -71,7 +71,7 @@
 #if "measured" in data {
   let width = if data.width == none { auto } else { data.width * 1pt }
   let measure-lines(lines) = {
-    let size = measure(render-lines(lines, data.size), width: width)
+    let size = measure([#render-lines(lines, data.size)], width: width)
     (size.width.pt(), size.height.pt())
   }
   context [#metadata(data.measured.map(measure-lines)) <result>]
@@ -79,11 +79,12 @@
   set document(title: data.title) if data.title != ""
   let (width, height) = to-point(data.page)
   set page(width: width, height: height, margin: 0pt, fill: get-color(data.background))
-  for (index, frame) in data.frames.enumerate() {
+  let elements = data.elements.map(parts => parts.map(paint).join())
+  for (index, indices) in data.pages.enumerate() {
     if index > 0 { pagebreak() }
-    if frame.bookmark != "" { place(hide(heading(frame.bookmark))) }
+    if data.bookmarks != () { place(hide(heading(data.bookmarks.at(index)))) }
     let (width, height) = to-point(data.size)
-    let canvas = block(width: width, height: height, frame.elements.map(paint).join())
+    let canvas = block(width: width, height: height, indices.map(i => elements.at(i)).join())
     let (dx, dy) = to-point(data.offset)
     place(dx: dx, dy: dy, scale(data.scale * 100%, origin: top + left, canvas))
   }

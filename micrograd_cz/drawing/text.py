@@ -64,8 +64,8 @@ def to_plain_text(spans: Spans) -> str:
     return "".join(span.text for span in spans)
 
 
-def to_markup(spans: Spans) -> Markup:
-    """Return `spans` with their colors, and with a label on each number that a player may need."""
+def to_markup(spans: Spans, *, has_labels: bool = True) -> Markup:
+    """Return `spans` with their colors, and with `has_labels` a label on each number of a step."""
     items = []
     for span in spans:
         markup = span.markup or (span.text,)
@@ -73,7 +73,7 @@ def to_markup(spans: Spans) -> Markup:
             markup = (("color", span.color, markup),)
         labels = [f"number-{span.source_step}"] if span.source_step else []
         labels += ["used"] if span.is_used else []
-        items += [("label", " ".join(labels), markup)] if labels else markup
+        items += [("label", " ".join(labels), markup)] if labels and has_labels else markup
     return tuple(items)
 
 

@@ -14,7 +14,7 @@ _PACKAGE_DIRECTORY = Path(__file__).parent.parent
 _GLYPH_PROBE = b"""#set text(font: "New Computer Modern")
 #sys.inputs.text"""
 _UNCOMMON_CHARACTER = re.compile(r"[^ -~À-žΑ-Ρα-ω−×⋅·≈∂∑]")
-_CONTROL_CHARACTER = re.compile(r"(?<!\\)((?:\\\\)*)\\(?:[bfrt]|u00[01].)|[\x7f-\x9f]")  # in JSON
+_ESCAPE = re.compile(r"\\(?:u....|.)")  # in JSON
 
 
 def compile_template(
@@ -42,7 +42,8 @@ def query_template(template: str, data: Mapping[str, object]) -> Any:
 
 def _create_compiler(template: str, data: Mapping[str, object]) -> typst.Compiler:
     text = json.dumps(data, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-    text = _CONTROL_CHARACTER.sub(r"\1 ", text)
+    # A control character has no glyph, so it becomes a space.
+    text = _ESCAPE.sub(lambda match: match[0] if match[0][1] in 'n"\\' else " ", text)
     characters = sorted(set(_UNCOMMON_CHARACTER.findall(text)))
     needs_system_fonts = any([*map(_needs_system_font, characters)])  # each one is checked
     return typst.Compiler(

@@ -121,7 +121,11 @@ def _is_tall(box: Box) -> bool:
 def _attach_scripts(base: Markup, scripts: Scripts) -> Markup:
     is_transpose = [*scripts.superscript] == [Token("name", "T")]
     superscript = (("symbol", "⊤"),) if is_transpose else _convert_boxes(scripts.superscript)
-    return (("scripts", base, _convert_boxes(scripts.subscript), superscript),)
+    subscript = _convert_boxes(scripts.subscript)
+    match base:  # the exponent of a colored u₃ stands above its index
+        case [("color", role, [("scripts", letter, index, [])])] if not subscript:
+            base, subscript = (("color", role, letter),), (("color", role, index),)
+    return (("scripts", base, subscript, superscript),)
 
 
 def _convert_box(box: Box) -> Iterator[Item]:
@@ -141,10 +145,6 @@ def _convert_box(box: Box) -> Iterator[Item]:
         case Tagged(boxes, _, role):
             items = _convert_boxes(boxes)
             yield from [("color", role, items)] if role else items
-        case Scripts(Tagged([Scripts(base, subscript, ())]) as tagged, (), superscript):
-            # The exponent of u₃ stands above its index, and has no color.
-            base, index = tagged._replace(boxes=[base]), tagged._replace(boxes=subscript)
-            yield from _convert_box(Scripts(base, [index], superscript))
         case Scripts(base):
             yield from _attach_scripts(_convert_boxes([base]), box)
         case Stack(numerator, denominator):

@@ -59,11 +59,16 @@ class CalloutPlacer:
         """Yield free boxes on the anchor's path and around it, each with the cost of distance."""
         size = measure_callout(callout)
         half_size = size.width / 2 + _CLEARANCE, size.height / 2 + _CLEARANCE
-        forbidden = [box.expand(*half_size) for box in occupied_boxes]
+        expanded = (box.expand(*half_size) for box in occupied_boxes)
+        forbidden = [(box.left, box.right, box.top, box.bottom) for box in expanded]
         allowed = self._area.expand(-size.width / 2, -size.height / 2)
 
         def is_free(point: Point) -> bool:
-            return allowed.contains(point) and not any(box.contains(point) for box in forbidden)
+            x, y = point
+            for left, right, top, bottom in forbidden:
+                if left <= x <= right and top <= y <= bottom:
+                    return False
+            return allowed.contains(point)
 
         if path := self._paths.get(callout.anchor):
             preferred = path[round(callout.fraction * (len(path) - 1))]

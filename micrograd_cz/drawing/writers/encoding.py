@@ -10,36 +10,29 @@ _ARROWHEAD_ASPECT_RATIO = 0.36  # half of its width, over its length
 _TEXT_TOLERANCE = 0.25  # on each side, so that rounding never breaks a line that fits its box
 
 
-def encode_elements(elements: Iterable[Element], has_groups: bool) -> list[object]:
-    """Return a tuple (kind, x, y, …) for each element. Only an SVG keeps its groups."""
-    return [*_encode_element(element, has_groups) for element in elements]
-
-
-def _encode_element(element: Element, has_groups: bool) -> Iterator[tuple[object, ...]]:
+def encode_element(element: Element, has_groups: bool, x: float = 0, y: float = 0) -> Iterator[object]:
+    """Yield the tuples (kind, x, y, …) that paint `element`, moved by `x` and `y`."""
     match element:
-        case Group(label, elements, offset):
-            yield (
-                "group",
-                *offset,
-                label if has_groups else "",
-                encode_elements(elements, has_groups),
-            )
+        case Group(label, elements, (dx, dy)) if has_groups:
+            yield "group", x + dx, y + dy, label, [*encode_element(each, True) for each in elements]
+        case Group(_, elements, (dx, dy)):
+            yield from (*encode_element(each, False, x + dx, y + dy) for each in elements)
         case TextBox(box, lines, align, font_size, wraps):
-            markups = [to_markup(line) for line in lines]
-            yield "text", *box.expand(_TEXT_TOLERANCE, 0), markups, align, font_size, wraps
+            markups = [to_markup(line, has_labels=has_groups) for line in lines]
+            yield "text", *box.expand(_TEXT_TOLERANCE, 0).translate(x, y), markups, align, font_size, wraps
         case Shape(box, fill, stroke, stroke_width, radius, is_dashed):
             radius = min(radius, box.width / 2, box.height / 2)
-            yield "shape", *box, radius, fill, stroke, stroke_width, is_dashed
+            yield "shape", *box.translate(x, y), radius, fill, stroke, stroke_width, is_dashed
         case Curve(points, stroke, stroke_width, is_dashed, start_tip, end_tip):
-            yield "curve", 0, 0, _round_points(points), stroke, stroke_width, is_dashed
+            yield "curve", x, y, _round_points(points), stroke, stroke_width, is_dashed
             for base, tip in (points[0], start_tip), (points[-1], end_tip):
                 if tip is not None:
-                    yield "polygon", 0, 0, _round_points(_make_arrowhead(base, tip)), stroke
+                    yield "polygon", x, y, _round_points(_make_arrowhead(base, tip)), stroke
         case Raster(box, column_count, row_count, pixels):
-            yield "raster", *box, column_count, row_count, list(pixels)
+            yield "raster", *box.translate(x, y), column_count, row_count, list(pixels)
         case Markers(centers, size, fill, stroke, is_round):
             for center in centers:
-                box = Rect.from_center(center, Size(size, size))
+                box = Rect.from_center(center, Size(size, size)).translate(x, y)
                 yield "shape", *box, size / 2 * is_round, fill, stroke, 1, False
 
 

@@ -15,10 +15,11 @@ from ...symbolic.compiler import compile_template
 from ...utils.files import PathLike, validate_output_path
 from ...utils.progress import Progress
 from ...utils.validation import validate_choice
+from ..elements import Element
 from ..figure import SLIDE_SIZE
 from ..geometry import Size
 from ..text import TEMPLATE
-from .encoding import encode_elements
+from .encoding import encode_element
 from .frame import Frame
 
 type ImageFormat = Literal["png", "svg", "pdf", "dot"]
@@ -44,11 +45,12 @@ def _encode_document(
     """Return the data of picture.typ, with each frame scaled to fit its page, and centered."""
     size, theme = frames[0].size, frames[0].theme
     scale = size.compute_scale(page_size)
+    indices: dict[Element, int] = {}  # most elements recur in many frames
+    pages = [[indices.setdefault(each, len(indices)) for each in frame.elements] for frame in frames]
     return {
-        "frames": [
-            {"elements": encode_elements(frame.elements, has_groups), "bookmark": bookmark}
-            for frame, bookmark in zip(frames, bookmarks or [""] * len(frames))
-        ],
+        "elements": [list(encode_element(element, has_groups)) for element in indices],
+        "pages": pages,
+        "bookmarks": bookmarks,
         "title": title,
         "size": size,
         "page": page_size,

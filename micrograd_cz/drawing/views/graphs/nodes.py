@@ -4,7 +4,7 @@ import re
 from abc import abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from ....engine import Value
@@ -188,7 +188,7 @@ class NodeView(SceneView):
         relation = EQUALS if is_exact else _APPROXIMATELY
         terms: list[Span] = []
         for link in [*elide(known, model.style.max_terms), *[None][: len(links) - len(known)]]:
-            term = Span("…") if link is None else self._make_contribution(link, position)
+            term = Span("⋯") if link is None else self._make_contribution(link, position)
             is_negative = bool(terms) and term.text.startswith("−")
             terms += [Span(" + ("), term, Span(")")] if is_negative else [Span(" + "), term]
         result = [relation, *model.make_derivative_spans(leaf, position)]
@@ -339,7 +339,7 @@ class NodeView(SceneView):
         sequences = [
             each for each in self._list_families() if max(map(counts.__getitem__, each)) > 1
         ]
-        for node in self.nodes:
-            if len(inputs := dict.fromkeys(node.inputs)) > 2:
-                sequences.append([input for input in inputs if input.op and input in counts])
+        for _, links in groupby(self.links, key=lambda link: link.target):
+            if len(inputs := dict.fromkeys(link.source for link in links)) > 2:
+                sequences.append([each for each in inputs if each.op or counts[each] == 1])
         return [[self.model.ids[node] for node in sequence] for sequence in sequences]
