@@ -178,7 +178,7 @@ def _write_deck(deck: Deck, path: Path, suffix: str, format: ImageFormat) -> Pla
         case ".pptx":
             write_powerpoint(deck, path)
         case _:
-            write_frames(deck.build_frames(), path, format)
+            write_frames(deck.build_frames(), path, format, deck.overwrite)
     return None
 
 

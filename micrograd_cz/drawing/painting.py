@@ -25,7 +25,7 @@ from .theme import Color
 
 LINE_HEIGHT = 25  # of a box's field
 GROUP_PADDING, GROUP_TITLE_HEIGHT = 8, 26
-GATE_SHAPES = ("gate", "leaf", "shared")
+_TABLE_SHAPES = ("box", "stack")
 _ARROWHEAD_LENGTH, _HIGHLIGHTED_ARROWHEAD_LENGTH, _HIGHLIGHTED_WIDTH = 10, 14, 3.4
 _PADDING_X, _PADDING_Y, _FIELD_GAP, _COLUMN_GAP, _STACK_OFFSET = 9, 4, 14, 22, 5
 _GATE_DIAMETER, _CIRCLE_DIAMETER = 36, 54
@@ -108,7 +108,7 @@ def measure_scenes(scenes: Sequence[Scene]) -> SceneSizes:
 
 
 def _list_text_blocks(node: SceneNode) -> list[Sequence[Spans]]:
-    if node.shape in GATE_SHAPES:
+    if node.shape not in _TABLE_SHAPES:
         return [node.header, *([line] for lines in _list_outer_lines(node) for line in lines)]
     return [node.header, *([spans] for field in node.fields for spans in field)]
 
@@ -123,7 +123,7 @@ def to_equation(field: NodeField) -> Spans:
 def measure_node(node: SceneNode) -> Size:
     """Return the size of the outline."""
     [(width, height)] = measure_blocks([node.header])
-    if node.shape in GATE_SHAPES:
+    if node.shape in ("gate", "leaf", "shared"):
         padding = _PADDING_X * (2.4 if node.shape == "gate" else 1.6)
         height = max(height + 2 * _PADDING_Y, _GATE_DIAMETER)
         return Size(max(width + padding, _GATE_DIAMETER), height)
@@ -136,7 +136,9 @@ def measure_node(node: SceneNode) -> Size:
     width = max(width, sum(widths) + _COLUMN_GAP * (len(widths) - 1))
     height += 2 * _PADDING_Y if node.header else 0
     if node.fields:
-        height += LINE_HEIGHT * math.ceil(len(node.fields) / node.column_count) + _PADDING_Y
+        names = measure_lines([field.name for field in node.fields])
+        pitch = max(LINE_HEIGHT, *(name.height + 1 for name in names))
+        height += pitch * math.ceil(len(node.fields) / node.column_count) + _PADDING_Y
     offset = _STACK_OFFSET if node.shape == "stack" else 0
     return Size(width + 2 * _PADDING_X + offset, height + offset)
 
@@ -154,7 +156,7 @@ def _measure_columns(node: SceneNode) -> list[float]:
 
 def _list_outer_lines(node: SceneNode) -> tuple[list[Spans], list[Spans]]:
     """Return the lines above a gate or a leaf, and those below it."""
-    if node.shape not in GATE_SHAPES or not node.fields:
+    if node.shape in _TABLE_SHAPES or not node.fields:
         return [], []
     first, *others = node.fields
     is_split = node.field_side == "narrow" and first.name
@@ -187,7 +189,7 @@ def paint_node(node: SceneNode, box: Rect) -> Iterator[Element]:
     if node.shape == "stack":
         box = Rect(box.left, box.top, box.width - _STACK_OFFSET, box.height - _STACK_OFFSET)
         yield outline._replace(box=box.translate(_STACK_OFFSET, _STACK_OFFSET))
-    if node.shape in ("box", "stack") and node.fields:
+    if node.shape in _TABLE_SHAPES and node.fields:
         yield from _paint_box(node, outline._replace(box=box, fill=style.fill), shade)
         return
     if node.shape != "text":

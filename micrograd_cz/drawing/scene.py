@@ -10,8 +10,8 @@ MAX_NODES = 1_000
 MAX_EDGES = 5_000
 
 # A "gate" is an operation, a "leaf" an input, and a "shared" one is drawn at each of its uses:
-# their fields stand outside their outlines. The others contain theirs: a "box" under a shaded
-# header, and a "stack" likewise, for several nodes. "text" has no outline.
+# their fields stand outside their outlines, like those of a "circle". A "box" contains its fields,
+# and so does a "stack", which stands for several nodes. "text" has no outline.
 type NodeShape = Literal["gate", "leaf", "shared", "box", "stack", "circle", "text"]
 # "active" receives the result of a step, and "involved" supplies an operand. The inputs of a
 # "truncated" node are elsewhere, and a "marked" one has a fault that the legend names.

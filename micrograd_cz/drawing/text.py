@@ -71,9 +71,8 @@ def to_markup(spans: Spans, *, has_labels: bool = True) -> Markup:
         markup = span.markup or (span.text,)
         if span.color != "foreground":
             markup = (("color", span.color, markup),)
-        labels = [f"number-{span.source_step}"] if span.source_step else []
-        labels += ["used"] if span.is_used else []
-        items += [("label", " ".join(labels), markup)] if labels and has_labels else markup
+        is_labeled = has_labels and span.source_step
+        items += [("label", f"number-{span.source_step}", markup)] if is_labeled else markup
     return tuple(items)
 
 

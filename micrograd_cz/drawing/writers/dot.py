@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from ..geometry import Direction
 from ..painting import EDGE_COLORS, to_equation
 from ..scene import Scene, SceneNode
-from ..text import Spans, to_plain_text
+from ..text import Span, Spans, to_plain_text
 from ..theme import Theme
 
 _OUTLINES = {"active": "accent", "involved": "accent", "marked": "alert"}
 
 
-def write_dot(scene: Scene, theme: Theme, direction: Direction) -> str:
-    return "".join([f"digraph {{\n\trankdir={direction}\n", *write_statements(scene, theme), "}\n"])
+def write_dot(scene: Scene, theme: Theme, direction: Direction, title: str) -> str:
+    header = f"digraph {{\n\trankdir={direction}\n"
+    if title:
+        header += f"\tlabelloc=t label={_write_label([[Span(title)]], theme)}\n"
+    return "".join([header, *write_statements(scene, theme), "}\n"])
 
 
 def write_statements(scene: Scene, theme: Theme) -> Iterator[str]:

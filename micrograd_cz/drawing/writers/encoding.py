@@ -10,7 +10,9 @@ _ARROWHEAD_ASPECT_RATIO = 0.36  # half of its width, over its length
 _TEXT_TOLERANCE = 0.25  # on each side, so that rounding never breaks a line that fits its box
 
 
-def encode_element(element: Element, has_groups: bool, x: float = 0, y: float = 0) -> Iterator[object]:
+def encode_element(
+    element: Element, has_groups: bool, x: float = 0, y: float = 0
+) -> Iterator[object]:
     """Yield the tuples (kind, x, y, …) that paint `element`, moved by `x` and `y`."""
     match element:
         case Group(label, elements, (dx, dy)) if has_groups:
@@ -19,7 +21,14 @@ def encode_element(element: Element, has_groups: bool, x: float = 0, y: float = 
             yield from (*encode_element(each, False, x + dx, y + dy) for each in elements)
         case TextBox(box, lines, align, font_size, wraps):
             markups = [to_markup(line, has_labels=has_groups) for line in lines]
-            yield "text", *box.expand(_TEXT_TOLERANCE, 0).translate(x, y), markups, align, font_size, wraps
+            yield (
+                "text",
+                *box.expand(_TEXT_TOLERANCE, 0).translate(x, y),
+                markups,
+                align,
+                font_size,
+                wraps,
+            )
         case Shape(box, fill, stroke, stroke_width, radius, is_dashed):
             radius = min(radius, box.width / 2, box.height / 2)
             yield "shape", *box.translate(x, y), radius, fill, stroke, stroke_width, is_dashed

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Self
 
+from ...symbolic.text import to_text
 from ...utils.validation import validate_integer
 from ..elements import Element
 from ..figure import Figure
@@ -32,10 +33,13 @@ class Frame:
             figure.theme,
             pixel_bounds,
             partial(figure.describe, position),
-            lambda: write_dot(
-                figure.view.get_graph(position), figure.theme, figure.subject.direction
-            ),
+            partial(_export_figure, figure, position),
         )
+
+
+def _export_figure(figure: Figure, position: int | None) -> str:
+    scene, subject = figure.view.get_graph(position), figure.subject
+    return write_dot(scene, figure.theme, subject.direction, to_text(figure.title, subject.style))
 
 
 def validate_pixel_bounds(size: Sequence[int] | None) -> Size | None:

@@ -46,7 +46,9 @@ def _encode_document(
     size, theme = frames[0].size, frames[0].theme
     scale = size.compute_scale(page_size)
     indices: dict[Element, int] = {}  # most elements recur in many frames
-    pages = [[indices.setdefault(each, len(indices)) for each in frame.elements] for frame in frames]
+    pages = [
+        [indices.setdefault(each, len(indices)) for each in frame.elements] for frame in frames
+    ]
     return {
         "elements": [list(encode_element(element, has_groups)) for element in indices],
         "pages": pages,
