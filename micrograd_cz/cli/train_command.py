@@ -1,13 +1,16 @@
 """The subcommand `train`: watch a network learn one of the toy datasets."""
 
+import warnings
 from itertools import product
 from typing import Any
 
 from ..network.architecture import parse_architecture
+from ..utils.formatting import encode_for_console
 from ..utils.validation import validate_choice
 from .options import parse_flag_numbers, pop_options, reject_options
 from .outputs import is_picture, write_frames, write_picture
 lazy from .. import datasets
+lazy from ..drawing.views.runs import MAX_RUN_COUNT
 lazy from ..matrix import MatrixMLP
 lazy from ..training.recording import record_training
 
@@ -43,13 +46,19 @@ def run_train(dataset: str, sizes: str, path: str | None = None, **options: Any)
     network = {"output": "softmax" if output_count > 1 else "sigmoid", "seed": seed}
     network |= pop_options(options, "init")
     variants = list(product(options.pop("activation", ["tanh"]), rates))
+    lang = options.get("lang", "en")
     if path is None:
+        options.pop("lang", None)
         reject_options(options, "applies to pictures; add -o")
+    elif len(variants) > MAX_RUN_COUNT:
+        raise ValueError(f"at most {MAX_RUN_COUNT} runs fit side by side; got {len(variants)}")
     runs = []
     for activation, rate in variants:
         net = MatrixMLP(input_count, layer_sizes, activation=activation, **network)
-        runs.append(record_training(net, X, D, rate, **training))
-        print(f"{activation}, learning rate {rate:g}: {runs[-1].history}")
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # it is printed
+            runs.append(run := record_training(net, X, D, rate, lang=lang, **training))
+        summary = run if run.diverged else run.history
+        print(encode_for_console(f"{activation}, ε = {rate:g}: {summary}"))
     if path is None:
         return
     if is_picture(path, options):

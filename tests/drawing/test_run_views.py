@@ -188,7 +188,7 @@ def test_each_deck_format_takes_a_run(name, tmp_path):
 @pytest.mark.parametrize(("dataset", "sizes"), [("circles", "2-4-1"), ("xor", "2-4-2")])
 def test_command_learns_with_its_defaults(dataset, sizes, tmp_path, capsys):
     assert cli.main(["train", dataset, sizes, "-o", str(tmp_path / "run.pdf")]) == 0
-    assert "accuracy 1)" in capsys.readouterr().out
+    assert "accuracy 1" in capsys.readouterr().out
     assert "accuracy 100%" in extract_text(tmp_path / "run.pdf")
 
 

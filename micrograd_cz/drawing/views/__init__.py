@@ -6,18 +6,32 @@ from typing import cast
 from ...engine import Value
 from ...network import Network
 from ...nn import Layer, Neuron
+from ...stepping.explanations.gradient import GradientExplanation
+from ...stepping.explanations.perturbation import Perturbation
 from ...stepping.graph.stepper import Stepper
 from ...stepping.network.trace import BackpropTrace
 from ..figure import MIN_TEXT_PIXELS, SLIDE_SIZE, Figure, Subject, View
 from ..geometry import Size
 from ..options import DrawOptions, get_title, validate_options
 from ..theme import get_theme
+from .explanations import create_explanation_views
 from .graphs import create_graph_views
 lazy from ...training.recording import TrainingRun
 lazy from .networks import create_network_views
 lazy from .runs import Runs, create_run_views
 
-type Drawable = Value | Sequence[Value] | Stepper | Network | Neuron | Layer | BackpropTrace | Runs
+type Drawable = (
+    Value
+    | Sequence[Value]
+    | Stepper
+    | Network
+    | Neuron
+    | Layer
+    | BackpropTrace
+    | GradientExplanation
+    | Perturbation
+    | Runs
+)
 
 
 def create_views(
@@ -31,6 +45,8 @@ def create_views(
     match drawable:
         case Network() | Neuron() | Layer() | BackpropTrace():
             return create_network_views(drawable, options, is_stepped)
+        case GradientExplanation() | Perturbation():
+            return create_explanation_views(drawable, options)
         case Value() | Stepper() | [Value(), *_]:  # before the runs, which would import NumPy
             return create_graph_views(drawable, options, is_stepped)
         case TrainingRun() | [TrainingRun(), *_] | dict():
