@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from pytest import approx
 
-from micrograd_cz import Stepper, Value, compute_gradient, define_op, dot, losses, softmax
+from micrograd_cz import MLP, Stepper, Value, compute_gradient, define_op, dot, losses, softmax
 from micrograd_cz.engine import Constant, toposort
 from tests.helpers import (
     SMOOTH_OPS,
@@ -277,3 +277,11 @@ def test_tangent_of_a_numbered_label_has_the_dot_on_its_letter():
 def test_a_label_of_several_words_is_set_in_one_font():
     latex = Stepper(Value(3, label="k váha w") ** 2)[0].to_latex()
     assert r"\text{k}\text{ }\text{váha}\text{ }\text{w}" in latex
+
+
+@pytest.mark.parametrize("output", ["softmax", "sigmoid"])
+def test_no_node_of_a_fresh_network_is_stale(output):
+    net = MLP(7, [9, 3], activation=["tanh"], output=output, seed=1)
+    loss = losses.squared_error(net([0.1 * k for k in range(7)]), [0, 1, 0])
+    for root in (loss, compute_gradient(loss, net.parameters()[0])):
+        assert Stepper(root).numbers.find_stale_nodes() == set()

@@ -16,7 +16,7 @@ from .graphs import Overlay, create_graph_views
 from .model import get_style
 
 _MAX_CAPTION_PATHS = 3
-_MAX_NODES = 20  # of a larger graph, only the largest paths are drawn
+_MAX_NODES = 20  # of a larger graph, only the paths of the caption are drawn
 
 
 def create_explanation_views(
@@ -35,12 +35,8 @@ def create_explanation_views(
 
 def _hide_small_paths(overlay: Overlay, report: Explanation, style: Style) -> Overlay:
     if not isinstance(report, GradientExplanation):
-        report = explain_gradient(report.root, report.variable)
-    nodes = {report.root}
-    for index, path in enumerate(report.paths):
-        if index and len(nodes.union(path.nodes)) > _MAX_NODES:
-            break
-        nodes.update(path.nodes)
+        report = explain_gradient(report.root, report.variable, _MAX_CAPTION_PATHS)
+    nodes = {report.root}.union(*(path.nodes for path in report.paths[:_MAX_CAPTION_PATHS]))
     notice = (make_span(report.format_phrase("excerpt", style), style, "muted"),)
     return overlay._replace(visible_nodes=nodes, legend=[*overlay.legend, notice])
 
@@ -72,13 +68,14 @@ def _overlay_paths(report: GradientExplanation, style: Style) -> Overlay:
     paths = report.format_paths(style)
     caption = [*paths[:_MAX_CAPTION_PATHS], report.format_path_sum(style)]
     caption += [report.format_cause(cause, style) for cause in report.causes[:1]]
+    marker, label = make_legend_entry("line", style.translate("explanations.path legend"), "accent")
     marked_nodes = [cause.node for cause in report.causes if cause.node is not None]
     return overlay._replace(
         states={**overlay.states, **dict.fromkeys(marked_nodes, "marked")},
         edge_labels=labels,
         gradients=report.gradients,
         caption=caption,
-        legend=[make_legend_entry("line", style.translate("explanations.path legend"), "accent")],
+        legend=[(marker, label._replace(color="foreground"))],
     )
 
 

@@ -90,7 +90,8 @@ class Perturbation(Explanation):
 
     def format_summary(self, style: Style) -> list[Line]:
         """Return the change of x, and the predicted and the actual change of y."""
-        change, x, y = self.changes[self.root], self.x_symbol, Symbol(to_text(self.y_symbol))
+        change, x = self.changes[self.root], self.x_symbol
+        y = self.y_symbol if isinstance(self.y_symbol, Symbol) else Symbol(to_text(self.y_symbol))
         dx, dy = Quantity(_prefix_delta(x), self.delta), _prefix_delta(self.y_symbol)
         slope = self.make_gradient(self.variable, change.derivative)
         predicted = Equation(Quantity(dy, change.predicted, role="gradient"), slope * dx, "≈")
