@@ -186,7 +186,7 @@ def test_a_wide_matrix_continues_below_with_every_entry(output_count):
     trace = backprop(net, range(15), [0] * output_count, learning_rate=1e-3, form="matrix")
     for text in (trace.worksheet(), str(trace), *map(str, trace)):
         assert max(map(measure_text, text.splitlines())) <= 80
-    words = re.split(r"[\s\[\]⎡⎢⎣⎤⎥⎦]", trace.worksheet(steps=range(len(trace) - 1, len(trace))))
+    words = re.split(r"[\s\[\]⎡⎢⎣⎤⎥⎦]", trace.worksheet(steps=range(len(trace), len(trace) + 1)))
     assert {f"{w:.6g}".replace("-", "−") for w in trace.new_weights[0].flat} <= set(words)
 
 

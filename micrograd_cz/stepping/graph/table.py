@@ -35,7 +35,7 @@ class Table(NamedTuple):
         header, *rows = (
             " & ".join(to_latex(cell, style, dialect) for cell in row) for row in self.rows
         )
-        columns, body = self.alignment.replace("<", "l").replace(">", "r"), r" \\ ".join(rows)
+        columns, body = self.alignment.replace("<", "l").replace(">", "r"), r" \\ {}".join(rows)
         return rf"\begin{{array}}{{{columns}}} {header} \\ \hline {body} \end{{array}}"
 
 

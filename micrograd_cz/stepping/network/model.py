@@ -9,9 +9,9 @@ from ...network import BIAS, EdgeWeights, Matrices
 from ...symbolic.equation import Equation
 from ...symbolic.expressions import Quantity
 from ..keys import QuantityKey
-from . import matrix_form, neuron_form
 from .iterations import Iteration, SampleResult, SingleSampleAttributes
-from .neuron_form import EQUATION_KINDS, SectionName
+from .matrix_form import MatrixForm, to_matrix_key
+from .neuron_form import EQUATION_KINDS, NeuronForm, SectionName
 from .quantities import Quantities
 
 type TraceForm = Literal["neuron", "matrix"]
@@ -19,7 +19,8 @@ type TraceForm = Literal["neuron", "matrix"]
 
 class TraceModel(SingleSampleAttributes):
     def __init__(self, quantities: Quantities, iteration_count: int, form: TraceForm) -> None:
-        self._quantities, self.form, self.notation = quantities, form, quantities.symbols.name
+        self._quantities = (MatrixForm if form == "matrix" else NeuronForm)(**vars(quantities))
+        self.form, self.notation = form, quantities.symbols.name
         self.graph, self.symbols = quantities.graph, quantities.symbols
         self.objective = quantities.objective
         self.iterations = list(quantities.iterations[:iteration_count])
@@ -72,7 +73,7 @@ class TraceModel(SingleSampleAttributes):
 
     def _select_quantities(
         self, iteration: int, sample: int, max_terms: int | None = None
-    ) -> Quantities:
+    ) -> NeuronForm:
         return replace(
             self._quantities, iteration_index=iteration, sample_index=sample, max_terms=max_terms
         )
@@ -82,13 +83,12 @@ class TraceModel(SingleSampleAttributes):
     @cached_property
     def keys(self) -> list[QuantityKey]:
         """The key of each step, in order."""
-        iterate_keys = (matrix_form if self.form == "matrix" else neuron_form).iterate_keys
         return [
-            *iterate_keys(self._select_quantities(index, 0), index == len(self.iterations))
+            *self._select_quantities(index, 0).iterate_keys(index == len(self.iterations))
             for index in range(len(self._quantities.iterations))
         ]
 
-    def get_quantities(self, key: QuantityKey, max_terms: int | None = None) -> Quantities:
+    def get_quantities(self, key: QuantityKey, max_terms: int | None = None) -> NeuronForm:
         """Return the operands that the equation `key` can read."""
         iteration = key.iteration - EQUATION_KINDS[key.kind].is_updated
         quantities = self._select_quantities(iteration, key.sample, max_terms)
@@ -100,8 +100,7 @@ class TraceModel(SingleSampleAttributes):
 
     def get_equation(self, key: QuantityKey, max_terms: int | None = None) -> Equation:
         """Return the equation of a step. With `max_terms` it is only for printing."""
-        build_equation = matrix_form.build_equation if key.layer else neuron_form.build_equation
-        return build_equation(self.get_quantities(key, max_terms), key)
+        return self.get_quantities(key, max_terms).build_equation(key)
 
     def get_section(self, key: QuantityKey) -> SectionName:
         if self.form == "matrix" and key.kind == "total_dE_dw":
@@ -118,7 +117,7 @@ class TraceModel(SingleSampleAttributes):
 
     def get_step_number(self, key: Hashable) -> int | None:
         if self.form == "matrix" and isinstance(key, QuantityKey) and key.j:
-            key = matrix_form.to_matrix_key(key, self.graph)
+            key = to_matrix_key(key, self.graph)
         return self._step_numbers.get(key)
 
     def __len__(self) -> int:

@@ -59,7 +59,6 @@ class Symbols:
     def __init__(self, graph: NeuronGraph, notation: NotationName) -> None:
         self.graph, self.name = graph, validate_choice("notation", notation, NOTATIONS)
         self.notation = NOTATIONS[notation]
-        self.learning_rate = Symbol(self.notation.learning_rate)
         self._has_layer_indices = self.notation.numbers_within_layers and graph.is_layered
         self._letters: Mapping[int, str] = {}
 

@@ -24,6 +24,38 @@ from .iterations import Iteration, SampleResult, UpdateRule
 from .notations import Index, Symbols
 
 
+class QuantityKind(NamedTuple):
+    """A "setting" is the same in every update."""
+
+    scope: Literal["setting", "neuron", "weight", "error"]
+    role: Role = ""
+    is_per_sample: bool = False
+
+
+QUANTITY_KINDS = {
+    "learning_rate": QuantityKind("setting"),
+    "momentum": QuantityKind("setting"),
+    "weight_decay": QuantityKind("setting"),
+    "steepness": QuantityKind("setting"),
+    "w": QuantityKind("weight"),
+    "d": QuantityKind("neuron", is_per_sample=True),
+    "xi": QuantityKind("neuron", "value", is_per_sample=True),
+    "y": QuantityKind("neuron", "value", is_per_sample=True),
+    "E": QuantityKind("error", "value", is_per_sample=True),
+    "slope": QuantityKind("neuron", is_per_sample=True),
+    "dE_dy": QuantityKind("neuron", "gradient", is_per_sample=True),
+    "dE_dxi": QuantityKind("neuron", "gradient", is_per_sample=True),
+    "dE_dw": QuantityKind("weight", "gradient", is_per_sample=True),
+    "running": QuantityKind("weight", "gradient", is_per_sample=True),
+    "total_E": QuantityKind("error", "value"),
+    "total_dE_dw": QuantityKind("weight", "gradient"),
+    "decayed_dE_dw": QuantityKind("weight", "gradient"),
+    "velocity": QuantityKind("weight", "gradient"),
+}
+_SETTING_LETTERS = {"momentum": "μ", "weight_decay": "ζ", "steepness": "λ"}
+_WEIGHT_LETTERS = {"w": "w", "velocity": "v", "running": "S"}  # the course's ε_ji reads as a rate
+
+
 @dataclass(frozen=True)
 class Quantities:
     """The quantities as seen from one sample of one update.
@@ -65,18 +97,6 @@ class Quantities:
             return None
         return "k" if self.is_general else self.iteration.sample_indices[self.sample_index] + 1
 
-    @property
-    def column_number(self) -> Index | None:
-        return self.sample_number if self.is_matrix_entry else None
-
-    @property
-    def sample_error_symbol(self) -> Symbol:
-        return self.symbols.get_error(self.sample_number)
-
-    @property
-    def penalized_error_symbol(self) -> Symbol:
-        return self.symbols.get_error(is_penalized=True)
-
     def with_sample(self, sample_index: int) -> Self:
         is_current = sample_index == self.sample_index
         return self if is_current else replace(self, sample_index=sample_index)
@@ -89,12 +109,57 @@ class Quantities:
         spec = QUANTITY_KINDS[kind]
         sample = self.sample_index if spec.is_per_sample else 0
         iteration = 0 if spec.scope == "setting" else self.iteration_index + is_updated
-        value = spec.get_value(self, j, i)
-        if is_updated:
-            updated = self.iteration.new_edge_weights if kind == "w" else self.iteration.velocity
-            value = updated[j, i]
+        value = self._get_value(kind, j, i, is_updated)
         key = QuantityKey(kind, j, i, sample, iteration)
-        return Quantity(spec.get_symbol(self, j, i), value, key, spec.role)
+        return Quantity(self._get_symbol(kind, j, i), value, key, spec.role)
+
+    def _get_value(self, kind: str, j: int, i: int, is_updated: bool) -> float:
+        iteration, scope = self.iteration, QUANTITY_KINDS[kind].scope
+        match kind:
+            case "w":
+                return (iteration.new_edge_weights if is_updated else iteration.weights)[j, i]
+            case "velocity":
+                index = self.iteration_index + is_updated - 1
+                return self.iterations[index].velocity[j, i] if index >= 0 else 0.0
+            case "running":
+                return iteration.running_sums[self.sample_index][j, i]
+            case "steepness":
+                return self.graph.get_activation(j).steepness
+        # Any other kind is the name of an attribute.
+        owner = self.sample if QUANTITY_KINDS[kind].is_per_sample else iteration
+        numbers = getattr(self.rule if scope == "setting" else owner, kind.removeprefix("total_"))
+        value: float = (
+            numbers[j, i] if scope == "weight" else numbers[j] if scope == "neuron" else numbers
+        )
+        return value
+
+    def _get_symbol(self, kind: str, j: int, i: int) -> Expression:
+        symbols = self.symbols
+        sample_number = self.sample_number if QUANTITY_KINDS[kind].is_per_sample else None
+        column_number = sample_number if self.is_matrix_entry else None
+        match kind:
+            case "w" | "velocity" | "running":
+                return symbols.get_weight(j, i, _WEIGHT_LETTERS[kind])
+            case "d":
+                return symbols.get_target(j, sample_number)
+            case "xi":
+                return symbols.get_potential(j, column_number)
+            case "y":
+                return symbols.get_output(j, column_number)
+            case "E" | "total_E":
+                return symbols.get_error(sample_number)
+            case "slope":
+                return Call((symbols.get_potential(j),), symbols.get_activation_derivative(j))
+            case "dE_dy":
+                return make_derivative(symbols.get_error(sample_number), symbols.get_output(j))
+            case "dE_dxi" if symbols.notation.uses_delta:
+                return replace(symbols.get_potential(j, sample_number), name="δ")
+            case "dE_dxi":
+                return make_derivative(symbols.get_error(sample_number), symbols.get_potential(j))
+            case "dE_dw" | "total_dE_dw" | "decayed_dE_dw":
+                error = symbols.get_error(sample_number, is_penalized=kind == "decayed_dE_dw")
+                return make_derivative(error, symbols.get_weight(j, i))
+        return Symbol(_SETTING_LETTERS.get(kind, symbols.notation.learning_rate))
 
     def sum_over(
         self,
@@ -127,84 +192,3 @@ def _make_summation(term: Expression, index_set: str) -> Expression:
     if isinstance(term, Negation):
         return -Summation(term.operands, index_set)
     return Summation((term,), index_set)
-
-
-class QuantityKind(NamedTuple):
-    """Both functions take the `Quantities`, j and i. A "setting" is the same in every update."""
-
-    scope: Literal["setting", "neuron", "weight", "error"]
-    get_symbol: Callable[[Quantities, int, int], Expression]
-    get_value: Callable[[Quantities, int, int], float]
-    role: Role = ""
-    is_per_sample: bool = False
-
-
-def _get_delta_symbol(q: Quantities, j: int, _: int) -> Expression:
-    if q.symbols.notation.uses_delta:
-        return replace(q.symbols.get_potential(j, q.sample_number), name="δ")
-    return make_derivative(q.sample_error_symbol, q.symbols.get_potential(j))
-
-
-def _get_velocity(q: Quantities, j: int, i: int) -> float:
-    return q.iterations[q.iteration_index - 1].velocity[j, i] if q.iteration_index else 0.0
-
-
-def _make_hyperparameter(name: str, letter: str | None = None) -> QuantityKind:
-    return QuantityKind(
-        "setting",
-        lambda q, j, i: Symbol(letter) if letter else q.symbols.learning_rate,
-        lambda q, j, i: getattr(q.rule, name),
-    )
-
-
-# fmt: off
-QUANTITY_KINDS = {
-    "learning_rate": _make_hyperparameter("learning_rate"),
-    "momentum": _make_hyperparameter("momentum", "μ"),
-    "weight_decay": _make_hyperparameter("weight_decay", "ζ"),
-    "steepness": QuantityKind("setting",
-        lambda q, j, i: Symbol("λ"),
-        lambda q, j, i: q.graph.get_activation(j).steepness),
-    "w": QuantityKind("weight",
-        lambda q, j, i: q.symbols.get_weight(j, i),
-        lambda q, j, i: q.iteration.weights[j, i]),
-    "d": QuantityKind("neuron",
-        lambda q, j, i: q.symbols.get_target(j, q.sample_number),
-        lambda q, j, i: q.sample.d[j], is_per_sample=True),
-    "xi": QuantityKind("neuron",
-        lambda q, j, i: q.symbols.get_potential(j, q.column_number),
-        lambda q, j, i: q.sample.xi[j], "value", is_per_sample=True),
-    "y": QuantityKind("neuron",
-        lambda q, j, i: q.symbols.get_output(j, q.column_number),
-        lambda q, j, i: q.sample.y[j], "value", is_per_sample=True),
-    "E": QuantityKind("error",
-        lambda q, j, i: q.sample_error_symbol,
-        lambda q, j, i: q.sample.E, "value", is_per_sample=True),
-    "slope": QuantityKind("neuron",
-        lambda q, j, i: Call((q.symbols.get_potential(j),), q.symbols.get_activation_derivative(j)),
-        lambda q, j, i: q.sample.slope[j], is_per_sample=True),
-    "dE_dy": QuantityKind("neuron",
-        lambda q, j, i: make_derivative(q.sample_error_symbol, q.symbols.get_output(j)),
-        lambda q, j, i: q.sample.dE_dy[j], "gradient", is_per_sample=True),
-    "dE_dxi": QuantityKind("neuron",
-        _get_delta_symbol,
-        lambda q, j, i: q.sample.dE_dxi[j], "gradient", is_per_sample=True),
-    "dE_dw": QuantityKind("weight",
-        lambda q, j, i: make_derivative(q.sample_error_symbol, q.symbols.get_weight(j, i)),
-        lambda q, j, i: q.sample.dE_dw[j, i], "gradient", is_per_sample=True),
-    "running": QuantityKind("weight",  # the course's ε_ji is too easily read as the learning rate
-        lambda q, j, i: q.symbols.get_weight(j, i, "S"),
-        lambda q, j, i: q.iteration.running_sums[q.sample_index][j, i], "gradient", True),
-    "total_E": QuantityKind("error",
-        lambda q, j, i: q.symbols.get_error(),
-        lambda q, j, i: q.iteration.E, "value"),
-    "total_dE_dw": QuantityKind("weight",
-        lambda q, j, i: make_derivative(q.symbols.get_error(), q.symbols.get_weight(j, i)),
-        lambda q, j, i: q.iteration.dE_dw[j, i], "gradient"),
-    "decayed_dE_dw": QuantityKind("weight",
-        lambda q, j, i: make_derivative(q.penalized_error_symbol, q.symbols.get_weight(j, i)),
-        lambda q, j, i: q.iteration.decayed_dE_dw[j, i], "gradient"),
-    "velocity": QuantityKind("weight",
-        lambda q, j, i: q.symbols.get_weight(j, i, "v"), _get_velocity, "gradient"),
-}
-# fmt: on

@@ -11,7 +11,7 @@ from ...symbolic.style import Style
 from ..keys import QuantityKey
 from ..steps import Phase, Step
 from .model import TraceModel
-from .neuron_form import EQUATION_KINDS, SectionName, build_general_formula
+from .neuron_form import EQUATION_KINDS, SectionName
 
 PHASES: dict[SectionName, Phase] = {
     "forward": "forward",
@@ -49,7 +49,7 @@ class EquationStep(Step):
     def general(self) -> Expression | None:
         if self.key.layer:  # a matrix equation has no index to generalize
             return None
-        return build_general_formula(self._trace.get_quantities(self.key), self.key)
+        return self._trace.get_quantities(self.key).build_general_formula(self.key)
 
     @property
     def result(self) -> float | Array:

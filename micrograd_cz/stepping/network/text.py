@@ -8,7 +8,7 @@ from ...symbolic.style import Style
 from ..cursor import select_excerpt
 from ..keys import QuantityKey
 from ..worksheet import format_givens
-from .matrix_form import get_matrix
+from .matrix_form import MatrixForm
 from .model import TraceModel
 
 
@@ -77,18 +77,19 @@ def format_given_lines(trace: TraceModel, style: Style) -> list[Line]:
 
 
 def _format_matrix_givens(trace: TraceModel, style: Style) -> list[Line]:
-    layer_count = len(trace.graph.layers)
+    def get_form(iteration: int) -> MatrixForm:
+        form = trace.get_quantities(QuantityKey("y", iteration=iteration), style.max_terms)
+        assert isinstance(form, MatrixForm)
+        return form
+
+    layers, first_uses = range(1, len(trace.graph.layers)), _find_first_uses(trace)
     lines: list[Line] = []
-    first_uses = _find_first_uses(trace)
-    for index in first_uses:
-        q = trace.get_quantities(QuantityKey("y", iteration=index), style.max_terms)
-        batch = _format_batch(q.iteration.sample_indices)
+    for form in map(get_form, first_uses):
+        batch = _format_batch(form.iteration.sample_indices)
         prefix = [f"{style.translate('steps.sample', batch)}: "] if len(first_uses) > 1 else []
-        matrices = [get_matrix(q, "y", 0), get_matrix(q, "d", layer_count - 1)]
+        matrices = [form.get_matrix("y", 0), form.get_matrix("d", layers[-1])]
         lines.append([*prefix, *format_givens(matrices, style)])
-    q = trace.get_quantities(QuantityKey("y"), style.max_terms)
-    weights = [get_matrix(q, "w", layer) for layer in range(1, layer_count)]
-    return lines + [format_givens([W], style) for W in weights]
+    return lines + [format_givens([get_form(0).get_matrix("w", layer)], style) for layer in layers]
 
 
 def format_error_change(trace: TraceModel, index: int, style: Style, blank: bool) -> Line:
