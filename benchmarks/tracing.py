@@ -13,7 +13,7 @@ import random
 import sys
 import time
 from functools import partial
-from math import exp, tanh
+from math import exp, log, tanh
 
 import casadi
 import jax
@@ -239,7 +239,7 @@ def time_casadi(function, matrices, X, D):
 
 
 def add_micrograd_operation(name, forward, derivative):
-    """micrograd has no tanh or exp. Its lectures add them in this way."""
+    """micrograd has no tanh, exp or log. Its lectures add them in this way."""
 
     def method(self):
         out = micrograd.engine.Value(forward(self.data), (self,), name)
@@ -272,8 +272,6 @@ def time_micrograd(function, matrices, X, D):
 
 
 def benchmark_models():
-    add_micrograd_operation("tanh", tanh, lambda y: 1 - y * y)
-    add_micrograd_operation("exp", exp, lambda y: y)
     peers = "micrograd", "CasADi SX", "PyTorch", "JAX, compiling", "JAX, compiled"
     title = f"Scalar models, {STEP_COUNT} steps with batches of {BATCH_SIZE}"
     print_table_header(title, "model, width", "micrograd_cz", *peers)
@@ -304,7 +302,7 @@ def benchmark_models():
             )
 
 
-def benchmark_moons():
+def benchmark_moons(sizes, penalty, target):
     """The steps of micrograd's demo: the hinge loss, the L2 penalty, `backward` and the update."""
     X, D = load_example("moons").make_moons()
 
@@ -318,9 +316,11 @@ def benchmark_moons():
     def run_steps(model_type, compute_data_loss, step_count):
         random.seed(1337)
         compile_graph.cache_clear()
-        model = model_type(2, [16, 16, 1])
+        model = model_type(2, sizes)
         for step in range(step_count):
-            loss = compute_data_loss(model) + 1e-4 * sum(p * p for p in model.parameters())
+            loss = compute_data_loss(model)
+            if penalty:
+                loss += penalty * sum(p * p for p in model.parameters())
             model.zero_grad()
             loss.backward()
             for p in model.parameters():
@@ -332,9 +332,41 @@ def benchmark_moons():
     }
     times = time_interleaved({library: add_collection(job) for library, job in jobs.items()}, 2)
     traced_seconds, micrograd_seconds = times["traced"] / 100, times["micrograd"] / 3
-    print_table_header("A step of the two-moons demo", "`compute_batch_loss`", "micrograd", "ratio")
-    ratio = format_ratio(micrograd_seconds / traced_seconds, 150)
-    print_row(format_duration(traced_seconds), format_duration(micrograd_seconds), ratio)
+    name = "-".join(map(str, [2, *sizes])) + (", with a penalty" if penalty else "")
+    ratio = format_ratio(micrograd_seconds / traced_seconds, target)
+    print_row(name, format_duration(traced_seconds), format_duration(micrograd_seconds), ratio)
+
+
+def benchmark_characters():
+    """The example's model. micrograd indexes plain lists, and takes one step, which is scaled up."""
+    example = load_example("characters")
+    X, D = (rows[: BATCH_COUNT * BATCH_SIZE] for rows in example.make_samples())
+    model = example.CharacterModel()
+    embeddings = [[micrograd.engine.Value(w.data) for w in row] for row in model.embeddings]
+    matrices = [np.roll(W, -1, axis=1) for W in model.mlp.weights()]  # with the biases last
+    W_hidden, W_out = convert_entries(micrograd.engine.Value, matrices)
+
+    def run_micrograd_step():
+        loss = 0
+        for context, d in zip(X[:BATCH_SIZE], D):
+            hidden = [xi.tanh() for xi in apply_layer(W_hidden, [*embeddings[i] for i in context])]
+            exponentials = [xi.exp() for xi in apply_layer(W_out, hidden)]
+            loss -= (exponentials[d] / sum(exponentials)).log() / BATCH_SIZE
+        loss.backward()
+        for w in flatten([embeddings, W_hidden, W_out]):
+            w.data, w.grad = w.data - LEARNING_RATE * w.grad, 0
+
+    def train_model():
+        compile_graph.cache_clear()
+        arguments = LEARNING_RATE, STEP_COUNT // BATCH_COUNT, example.compute_log_loss
+        train(model, X, D, *arguments, batch_size=BATCH_SIZE, engine="traced", progress=False)
+
+    jobs = {"traced": train_model, "micrograd": run_micrograd_step}
+    times = time_interleaved({library: add_collection(job) for library, job in jobs.items()}, 3)
+    title = f"A character model, {STEP_COUNT} steps with batches of {BATCH_SIZE}"
+    print_table_header(title, "micrograd_cz", "micrograd")
+    ratio = STEP_COUNT * times["micrograd"] / times["traced"]
+    print_row(format_duration(times["traced"]), format_ratio(ratio, 500))
 
 
 def benchmark_compilation():
@@ -353,6 +385,14 @@ def benchmark_compilation():
 
 
 if __name__ == "__main__":
+    add_micrograd_operation("tanh", tanh, lambda y: 1 - y * y)
+    add_micrograd_operation("exp", exp, lambda y: y)
+    add_micrograd_operation("log", log, lambda y: exp(-y))
     benchmark_models()
-    benchmark_moons()
+    benchmark_characters()
+    print_table_header(
+        "A step on two moons", "network", "`compute_batch_loss`", "micrograd", "ratio"
+    )
+    benchmark_moons([16, 16, 1], penalty=1e-4, target=150)
+    benchmark_moons([14, 18, 1], penalty=0, target=250)
     benchmark_compilation()

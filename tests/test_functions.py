@@ -90,3 +90,11 @@ def test_dot_does_not_pair_different_indexes():
     assert dot(ws, ws).data == 5
     with pytest.raises(ValueError, match="different indexes"):
         dot(ws, ws[::-1])
+
+
+@pytest.mark.parametrize("has_bias", [False, True])
+def test_dot_has_the_value_and_the_gradient_of_its_formula(has_bias):
+    w, x, b = [Value(2), Value(-3)], [Value(5), Value(7)], Value(1)
+    y = dot(w, x, b if has_bias else None)
+    y.backward()
+    assert [y.data, *(v.grad for v in (*w, *x, b))] == [has_bias - 11, 5, 7, 2, -3, has_bias]

@@ -1,7 +1,10 @@
 """Values that stand for a number or for another Value, and so do not compare by identity."""
 
+import sys
+
 from ..engine import Constant, Value
 from ..ops import TABLE
+from .bytecode import is_trusted
 
 
 class SampleArgument(Value):
@@ -48,7 +51,7 @@ class SelectedItem(Value):
         self.op, self.inputs, self.locals = TABLE["identity"], (item,), (1.0,)
 
     def __getattr__(self, name: str) -> object:
-        return object.__getattribute__(self if name.startswith("__") else self.item, name)
+        return object.__getattribute__(self if name == "item" else self.item, name)
 
     def __setattr__(self, name: str, value: object) -> None:
         if name == "data" or not hasattr(Value, name):
@@ -60,7 +63,8 @@ class SelectedItem(Value):
         return self.item == other
 
     def __hash__(self) -> int:
-        return hash(self.item)
+        """Be the item in the user's sets, but a node of its own in the package's graphs."""
+        return object.__hash__(self) if is_trusted(sys._getframe(1).f_code) else hash(self.item)
 
 
 def release_arguments(arguments: list[Value]) -> None:

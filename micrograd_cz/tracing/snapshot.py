@@ -21,7 +21,7 @@ import numpy as np
 from ..data import Array
 from ..engine import Constant, Value
 from ..ops import Op
-from .bytecode import CodeSummary, summarize_code
+from .bytecode import summarize_code
 from .tracer import Tracer
 
 _LIBRARY_PACKAGES = sys.stdlib_module_names | {"micrograd_cz", "numpy"}
@@ -45,7 +45,8 @@ class Snapshot:
 
     def __init__(self, function: object) -> None:
         self.objects: dict[int, Any] = {}  # by id
-        self.code: dict[CodeType, CodeSummary] = {}
+        self.has_stores = False  # whether any code found has an assignment that outlives its call
+        self.tests_identity = False  # whether any of the user's code uses `is`
         self.iterators: list[object] = []  # whose position is unknown
         self.large_containers: list[object] = []
         self._defers_large_containers = True
@@ -54,14 +55,6 @@ class Snapshot:
         self._names: set[str] = set()
         self._modules: list[ModuleType] = []
         self.add_objects([function])
-
-    @property
-    def has_stores(self) -> bool:
-        return any(summary.stores for summary in self.code.values())
-
-    @property
-    def tests_identity(self) -> bool:
-        return any(summary.tests_identity for summary in self.code.values())
 
     @property
     def is_immutable(self) -> bool:
@@ -90,7 +83,10 @@ class Snapshot:
 
     def add_globals(self, code: CodeType, namespace: dict[str, Any]) -> None:
         """Add the globals, the modules and the module attributes that `code` names."""
-        self.code[code] = summary = summarize_code(code)
+        summary = summarize_code(code)
+        self.has_stores |= bool(summary.stores)
+        if not _is_library_module(namespace.get("__name__")):
+            self.tests_identity |= summary.tests_identity
         names = summary.names
         if not names.isdisjoint(("globals", "eval")):
             names = names.union(namespace)

@@ -171,7 +171,7 @@ class SelectionTracer(Tracer):
 
     def __hash__(self) -> int:
         self.trace.concretize()
-        return hash(self)
+        return object.__hash__(self) if is_trusted(sys._getframe(1).f_code) else hash(self.item)
 
 
 class ParameterTracer(Tracer):

@@ -42,6 +42,30 @@ def test_targets_of_a_matrix_are_a_list():
     assert loss.data == 34
 
 
+def test_targets_of_a_sample_make_a_flat_list_of_outputs_one_sample():
+    net = MLP.from_weights([[[1, 0], [4, 0]]], output="identity")
+
+    def compute_sample_loss(x, d):
+        return losses.mean_squared_error([y.relu() for y in net(x)], d)
+
+    assert compute_batch_loss(compute_sample_loss, [0], [[0, 0]]).data == (1 + 16) / 2
+
+
+def test_targets_of_a_sample_may_be_the_classes_of_a_sequence():
+    def compute_sample_loss(x, d):
+        return losses.cross_entropy([[0.5, 0.5], [0.25, 0.75]], d, "sum")
+
+    assert compute_batch_loss(compute_sample_loss, [0], [[0, 1]]).data == approx(-math.log(0.375))
+
+
+def test_loss_from_plain_numbers_can_be_read_but_not_differentiated():
+    w = Value(2)
+    loss = compute_batch_loss(lambda x, d: Value((w * x[0]).data ** 2), [1, 2], [0, 0])
+    assert loss.data == 10
+    with pytest.raises(ValueError, match="graph is disconnected"):
+        loss.backward()
+
+
 def test_each_call_uses_the_current_weights_and_constants():
     w = Value(1)
     for k in (2.0, 3.0, 0.0, 5.0):

@@ -5,9 +5,10 @@ import os
 import random
 import sys
 import time
+import tracemalloc
 from collections import Counter, deque
 from functools import partial
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 
 import numpy as np
 import pytest
@@ -81,6 +82,33 @@ def make_value_counter():
     return increment
 
 
+def make_attribute_counter(holder):
+    holder.count = 0
+
+    def increment():
+        holder.count += 1
+        return holder.count
+
+    return increment
+
+
+def make_row_counter(rows, is_method):
+    def increment():
+        row = rows[-1]
+        row += [0]
+        return len(row)
+
+    return (lambda: rows[-1].append(0) or len(rows[-1])) if is_method else increment
+
+
+def make_array_counter(array, increment):
+    return lambda: (increment(array), float(array.flat[-1]))[1]
+
+
+def add_one(array):
+    array += 1
+
+
 def make_appender(items):
     return lambda: items.append(0) or len(items)
 
@@ -94,6 +122,11 @@ def make_mapped_source(rng):
     return lambda: sum(map(rng.normal, [0, 1]))
 
 
+def make_vectorized_source(rng):
+    draw = np.vectorize(rng.normal, "d")
+    return lambda: float(draw(0))
+
+
 SOURCES = {
     "random": lambda: make_global_source(random.seed, lambda: random.random()),
     "gauss": lambda: make_global_source(random.seed, lambda: random.gauss()),
@@ -101,6 +134,8 @@ SOURCES = {
     "numpy_global": lambda: make_global_source(np.random.seed, lambda: np.random.rand()),
     "numpy_generator": lambda: np.random.default_rng(0).normal,
     "mapped_generator": lambda: make_mapped_source(np.random.default_rng(0)),
+    "mapped_global": lambda: make_global_source(np.random.seed, make_mapped_source(np.random)),
+    "numpy_wrapper": lambda: make_vectorized_source(np.random.RandomState(0)),
     "partial": lambda: partial(random.Random(0).uniform, 0, 1),
     "iterator": lambda: partial(next, itertools.cycle([1, 1, 1, 2])),
     "generator": lambda: partial(next, (i // 3 for i in range(99))),
@@ -114,6 +149,18 @@ SOURCES = {
     "value": make_value_counter,
     "list_append": lambda: make_appender([]),
     "deque_append": lambda: make_appender(deque()),
+    "value_attribute": lambda: make_attribute_counter(Value(0)),
+    "subclass_attribute": lambda: make_attribute_counter(type("Weight", (Value,), {})(0)),
+    "large_list_item": lambda: make_item_counter([0] * 1000),
+    "large_list_append": lambda: make_appender([0] * 1000),
+    "large_array_item": lambda: make_item_counter(np.zeros(1000)),
+    "large_array_update": lambda: make_array_counter(np.zeros(1000), add_one),
+    "large_array_view": lambda: make_array_counter(np.zeros((99, 9)), lambda a: add_one(a[-1])),
+    "large_array_out": lambda: make_array_counter(np.zeros(1000), lambda a: np.add(1, a, out=a)),
+    "large_array_method": lambda: make_array_counter(np.zeros(1000), lambda a: a.fill(a[0] + 1)),
+    "nested_update": lambda: make_row_counter([[] for _ in range(1000)], is_method=False),
+    "nested_append": lambda: make_row_counter([[] for _ in range(1000)], is_method=True),
+    "nested_iterator": lambda: partial(lambda xs: next(xs[0]), [itertools.count()] * 1000),
 }
 
 
@@ -130,6 +177,7 @@ def test_each_row_gets_the_next_draw_or_state(make_source):
     "draw",
     [
         lambda: int.from_bytes(os.urandom(6)),
+        lambda: int.from_bytes(*map(os.urandom, [6])),
         lambda: random.SystemRandom().random(),
         lambda: np.random.default_rng().random(),
         lambda: time.sleep(1e-6) or time.perf_counter_ns() % 10**12,
@@ -173,14 +221,82 @@ def test_unused_generator_local_state_and_filled_cache_do_not_prevent_compilatio
     assert "matmul" in repr(compile_batch_loss(compute_sample_loss, [[1, 2]], [0]))
 
 
+def test_value_that_accumulates_in_an_attribute_of_a_value():
+    w = Value(1)
+    w.total = 0
+
+    def accumulate(x):
+        w.total = w.total + x
+        return w.total
+
+    assert vectorize(accumulate)([1, 2, 3, 4]).tolist() == [1, 3, 6, 10]
+
+
+@pytest.mark.parametrize("convert", [np.array, np.ndarray.tolist, lambda X: dict(enumerate(X))])
+def test_data_that_is_only_read_is_not_copied_or_searched(convert):
+    w = Value(1)
+
+    def measure_peak_bytes(data):
+        def compute_sample_loss(x, d):
+            terms, loss = [], 0
+            terms.append(w * x[0] * data[0][1])
+            loss += sum(terms) / len(data)
+            return loss
+
+        tracemalloc.start()
+        assert compute_batch_loss(compute_sample_loss, [1, 2], [0, 0]).inputs == (w,)
+        peak_bytes = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak_bytes
+
+    *_, small, large = (measure_peak_bytes(convert(np.ones((p, 2)))) for p in (500, 500, 50_000))
+    assert large < 1.5 * small
+
+
+def test_operator_that_is_replaced_on_the_class_is_called(monkeypatch):
+    multiply = Value.__mul__
+    monkeypatch.setattr(Value, "__mul__", lambda a, b: multiply(a, b) + 1)
+    assert vectorize(lambda x: x * 2)([1, 2, 3]).tolist() == [3, 5, 7]
+
+
+def store_attribute(state, x):
+    state.output = x
+
+
+def store_item(state, x):
+    state.items[0] = x
+
+
+def append_item(state, x):
+    state.items.append(x)
+
+
+def store_weight_attribute(state, x):
+    state.weights[-1].last_input = x
+
+
+def take_maximum(state, x):
+    max(x, 0)
+
+
+def draw_number(state, x):
+    random.normalvariate()
+
+
 @pytest.mark.parametrize(
-    ("sample_loss", "message_pattern"),
+    ("statement", "cause"),
     [
-        (lambda x, d: max(x[0], d), r"branches.*test_effects.py, line \d+"),
-        (lambda x, d: d * random.random(), "random"),
+        (store_attribute, "changes"),
+        (store_item, "changes an object of the type list"),
+        (append_item, "changes an object of the type list"),
+        (store_weight_attribute, "changes an object of the type Value"),
+        (take_maximum, "branches"),
+        (draw_number, "calls Random.random"),
     ],
 )
-def test_compilation_error_names_the_cause(sample_loss, message_pattern):
-    with pytest.raises(ConcretizationError, match=message_pattern):
-        compile_batch_loss(sample_loss, [1], [1])
+def test_compilation_error_names_the_cause_and_its_line(statement, cause):
+    state = SimpleNamespace(items=[0], weights=[Value(0), Value(1)])
+    location = rf"\(test_effects.py, line {statement.__code__.co_firstlineno + 1}\)"
+    with pytest.raises(ConcretizationError, match=f"{cause}.*{location}"):
+        compile_batch_loss(lambda x, d: statement(state, x[0]) or d, [1], [1])
     assert "micrograd_cz" not in map(sys.monitoring.get_tool, range(6))

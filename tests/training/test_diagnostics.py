@@ -1,4 +1,5 @@
 import math
+import re
 
 import autograd
 import autograd.numpy as anp
@@ -184,3 +185,16 @@ def test_statistics_with_skip_edges_match_autograd():
 def test_module_without_a_neuron_graph_raises():
     with pytest.raises(TypeError, match="MatrixMLP or a DAGNetwork"):
         diagnose_training(Neuron(1), [1], [1])
+
+
+def test_vanishing_ratio_is_that_of_the_table():
+    report = diagnose_training(MatrixMLP(2, [16] * 6 + [1], activation="sigmoid", seed=0), *XOR)
+    ratio = re.search(r"δ in layer 1 is (\S+) times", str(report))[1].replace("−", "-")
+    first, *_, last = (layer.gradient_rms for layer in report.layers)
+    assert float(ratio) == approx(first / last, rel=0.05)
+
+
+def test_report_prints_in_czech():
+    text = str(diagnose_training(MLP(1, [1], output="sigmoid", seed=0), [0, 1], [2, 5], lang="cs"))
+    assert text.startswith("diagnóza učení: unreachable_targets\nvrstva")
+    assert "[2, 5]" in text

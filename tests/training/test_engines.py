@@ -17,7 +17,9 @@ from micrograd_cz import (
     Module,
     Neuron,
     Value,
+    compute_gradient,
     define_op,
+    losses,
     softmax,
     train,
 )
@@ -265,3 +267,117 @@ def test_user_activation_agrees_on_all_engines():
         net = MLP.from_weights([[[0, 2]], [[0, 1]]], activation="engine_cube", output="identity")
         assert train(net, [1], [0], 1 / 8, 1, lambda y, d: y, engine=engine).loss == [8]
         assert [W.tolist() for W in net.weights()] == [[[-1.5, 0.5]], [[-1 / 8, 0]]]
+
+
+@pytest.mark.parametrize("engine", ["auto", "traced", "scalar"])
+@pytest.mark.parametrize("batch_size", [None, 1])
+def test_constant_changed_by_the_schedule_takes_effect_at_that_update(engine, batch_size):
+    net, k = make_line(), 0.0
+
+    def get_rate(t):
+        nonlocal k
+        k = t if t > 20 else 0
+        return 1.0
+
+    epochs = 40 if batch_size is None else 20
+    train(
+        net, [0, 0], [0, 0], get_rate, epochs, lambda y, d: k * y, None, batch_size, engine=engine
+    )
+    assert net.weights()[0][0, 0] == -sum(range(21, 41))
+
+
+@pytest.mark.parametrize("engine", ["matrix", "traced", "scalar"])
+@pytest.mark.parametrize("convert", [lambda net: net, MatrixMLP.from_mlp])
+def test_schedule_reads_the_current_weights(engine, convert):
+    net, biases = convert(make_line()), []
+
+    def get_rate(t):
+        biases.append(net.weights()[0][0, 0])
+        return 0.5
+
+    train(net, [0], [1], get_rate, 30, engine=engine)
+    assert biases == [1 - 0.5**t for t in range(30)]
+
+
+@pytest.mark.parametrize("weight_count", [1, 300])
+def test_counter_on_a_weight_counts_each_sample(weight_count):
+    def count_call(w, x):
+        w[0].call_count += 1
+        return w[0] * x[0]
+
+    module = FunctionModule(count_call, *[1] * weight_count)
+    module.w[0].call_count = 0
+    train(module, X, D, 0.01, 3)
+    assert module.w[0].call_count == 3 * len(X)
+
+
+@pytest.mark.parametrize(("cls", "name"), [(Neuron, "__call__"), (Value, "relu")])
+def test_method_replaced_on_its_class_is_trained(monkeypatch, cls, name):
+    method = getattr(cls, name)
+    monkeypatch.setattr(cls, name, lambda *arguments: method(*arguments) + 1)
+    net = MLP(2, [3, 1], seed=0)
+    expected = sum(0.5 * (net(x).data - d) ** 2 for x, d in zip(X, D))
+    assert train(net, X, D, 0.001, 1).loss == approx([expected])
+
+
+@pytest.mark.parametrize("engine", ["auto", "scalar"])
+def test_loss_or_module_that_computes_with_plain_numbers_raises(engine):
+    with pytest.raises(ValueError, match="graph is disconnected"):
+        train(make_line(), [1], [3], loss=lambda y, d: Value(y.data - d.data) ** 2, engine=engine)
+    with pytest.raises(ValueError, match="graph is disconnected"):
+        train(FunctionModule(lambda w, x: Value(w[0].data), 1), [1], [3], engine=engine)
+
+
+def test_augmented_assignment_that_starts_from_a_parameter_is_valid():
+    def add_inputs(w, x):
+        result = w[0]
+        result += 2 * x[0]
+        return result
+
+    module = FunctionModule(add_inputs, 0)
+    module.w[0].grad = 1  # as after a step of the user's own
+    train(module, [1], [4], 0.5, 2)
+    assert module.w[0].data == 1.5
+
+
+def test_class_without_the_module_base_is_trained():
+    class Line:
+        slope = Value(0)
+
+        def __call__(self, x):
+            return self.slope * x[0]
+
+        def parameters(self):
+            return [self.slope]
+
+    assert train(Line(), [1], [4], 0.5, 2).engine == "traced"
+    assert Line.slope.data == 3
+    with pytest.raises(TypeError, match=r"__call__ and parameters\(\)"):
+        train(Line, [1], [4])
+
+
+@pytest.mark.parametrize("engine", ["matrix", "traced", "scalar"])
+def test_partial_of_cross_entropy_takes_class_numbers(engine):
+    net, reference = (MLP(2, [3], output=name, seed=0) for name in ("identity", "softmax"))
+    loss = partial(losses.cross_entropy, from_logits=True)
+    history = train(net, X[:3], [0, 2, 1], 0.1, 3, loss, engine=engine)
+    expected = train(reference, X[:3], [0, 2, 1], 0.1, 3)
+    assert (history.loss, history.accuracy) == (approx(expected.loss), expected.accuracy)
+    assert history.loss_name == "cross_entropy"
+
+
+def test_history_and_progress_bar_name_the_slow_engine_and_its_line(capsys):
+    def apply_relu(w, x):
+        return max(w[0] * x[0], 0)
+
+    history = train(FunctionModule(apply_relu, 1), [1], [1], progress=True)
+    line = f"test_engines.py, line {apply_relu.__code__.co_firstlineno + 1}"
+    for text in (repr(history), capsys.readouterr().err):
+        assert "scalar engine" in text
+        assert line in text
+
+
+def test_module_may_differentiate_with_respect_to_its_input():
+    module = FunctionModule(lambda w, x: compute_gradient(w[0] * x[0] ** 2, x[0]), 1)
+    train(module, [1, 1], [4, 4], 1 / 16, 2)  # each step halves the error of 2·w
+    assert module.w[0].data == 1.75

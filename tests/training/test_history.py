@@ -1,4 +1,5 @@
 import math
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -108,3 +109,36 @@ def test_history_names_the_loss_and_the_reduction():
     assert (history.loss_name, history.reduction) == ("binary_cross_entropy", "sum")
     assert "sum of binary_cross_entropy" in repr(history)
     assert repr(history).startswith("History(1 epoch:")
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_rate_beyond_the_stability_limit_warns_within_five_epochs(seed):
+    inputs = np.column_stack([np.ones(100), FRAME])
+    stability_limit = 2 / np.linalg.eigvalsh(inputs.T @ inputs).max()
+    with pytest.warns(RuntimeWarning, match="diverged"):
+        history = train(MLP(2, [1], seed=seed), FRAME, TARGET, 1.5 * stability_limit, 5)
+    assert history.diverged
+    assert not train(MLP(2, [1], seed=seed), FRAME, TARGET, 0.99 * stability_limit, 5).diverged
+
+
+@pytest.mark.parametrize("engine", ["matrix", "traced", "scalar"])
+def test_divergence_in_the_only_update_warns(engine):
+    net = MLP(2, [1], seed=0)
+    with pytest.warns(RuntimeWarning, match="diverged"):
+        history = train(net, FRAME * 100, TARGET, 0.005, 1, engine=engine)
+    errors = net.predict(FRAME * 100)[:, 0] - TARGET
+    assert history.final_loss == approx(0.5 * (errors**2).sum())
+
+
+def test_outlier_among_the_sampled_rows_is_not_divergence():
+    D = np.zeros(50_000)
+    D[0] = 1e6
+    assert not train(MatrixMLP(1, [1], seed=0), np.ones(len(D)), D, epochs=1).diverged
+
+
+def test_history_prints_in_czech_and_pickles_without_its_loss_function():
+    net = MLP.from_weights([[[0, 0]]], output="identity")
+    history = train(net, [0], [2], 0.25, 2, lambda y, d: (y - d) ** 2, lang="cs")
+    assert repr(history) == "History(2 epochy: chyba 1 (průměr <lambda>))"
+    assert history.to_text("en") == "History(2 epochs: loss 1 (mean of <lambda>))"
+    assert pickle.loads(pickle.dumps(history)).loss == [4, 1]
