@@ -26,6 +26,13 @@ class Step(Printable, ABC):
         self.style = style
         self._step_count, self.shows_general = step_count, shows_general
 
+    def __eq__(self, other: object) -> bool:
+        is_same_step = isinstance(other, Step) and self.number == other.number
+        return is_same_step and repr(self) == repr(other)
+
+    def __hash__(self) -> int:
+        return self.number
+
     @property
     @abstractmethod
     def equation(self) -> Equation: ...

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 lazy from fractions import Fraction
 
-from .evaluation import Leaf, Values, evaluate, evaluate_entries, evaluate_entries_exactly
+from .evaluation import Leaf, evaluate, evaluate_entries, evaluate_entries_exactly
 from .expressions import (
     Blank,
     Chain,
@@ -55,10 +55,6 @@ class Equation:
     def operands(self) -> list[Quantity]:
         """The quantities that the equation reads."""
         return [] if self.right is None else find_quantities(self.right)
-
-    def evaluate(self, values: Values | None = None) -> float:
-        """Return the value of a scalar right side, with `values` overriding operands by key."""
-        return evaluate(self.left if self.right is None else self.right, values)
 
     def to_chain(self, style: Style, form: Form = "full") -> Chain:
         """Return the expression to print, with ≈ wherever a number was rounded.

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial, reduce
 from typing import Any
 lazy from fractions import Fraction
@@ -26,7 +26,6 @@ from .expressions import (
 )
 
 type Leaf = Number | Quantity
-type Values = Mapping[Any, float]  # by quantity key
 
 _COMPARISONS = {">": operator.gt, "≤": operator.le, "=": operator.eq}
 MAX_EXACT_EXPONENT = 64
@@ -36,7 +35,7 @@ class InexactError(ArithmeticError):
     """The expression has no exact rational value that can be computed."""
 
 
-def evaluate(expression: Expression, values: Values | None = None) -> float:
+def evaluate(expression: Expression, values: Mapping[Any, float] | None = None) -> float:
     """Return the value of a scalar expression, or nan where it is undefined.
 
     `values` overrides the quantities by key. As in the losses, 0 · ln 0 and 0 / 0 are 0.
@@ -46,7 +45,7 @@ def evaluate(expression: Expression, values: Values | None = None) -> float:
     >>> evaluate(1 - y**2), evaluate(1 - y**2, {"y": 3})
     (0.75, -8.0)
     """
-    overrides: Mapping[Hashable, float] = values or {}
+    overrides = values or {}
     return evaluate_entries(expression, lambda leaf: overrides.get(leaf.key, leaf.value))[0]
 
 

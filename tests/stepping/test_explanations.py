@@ -140,6 +140,7 @@ def halve_repeatedly(x, count):
     ("compute", "kinds", "phrase"),
     [
         (lambda x: (-x).relu(), ["inactive_relu"], "Why it is 0:\n  An inactive ReLU"),
+        (lambda x: (-x).relu() * 1e-5, ["inactive_relu"], "[−2 > 0] = 0"),
         (lambda x: (3 * x).tanh(), ["saturated_unit"], "Why it is small:\n  A saturated unit"),
         (lambda x: (x * 5).sigmoid(), ["saturated_unit"], "y · (1 − y)"),
         (lambda x: x * Value(0, label="w"), ["zero_factor"], "∂y/∂x = w = 0"),

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from micrograd_cz import MLP, Stepper, Value, backprop, compute_gradient, losses, softmax
-from micrograd_cz.symbolic.evaluation import evaluate_entries
+from micrograd_cz.symbolic.evaluation import evaluate, evaluate_entries
 from micrograd_cz.symbolic.text import measure_text, to_text
 from tests.helpers import execute_program, generate_programs, points
 from tests.stepping.printed_arithmetic import FUNCTIONS, assert_equation_is_true, mp
@@ -41,7 +41,7 @@ def assert_stepper_is_true(stepper):
         for equation in step.equations:
             assert_equation_is_true(equation, style)
             expected = approx(equation.left.value, rel=1e-9, abs=1e-12)
-            assert equation.evaluate() == expected, step
+            assert evaluate(equation.right or equation.left) == expected, step
 
 
 @settings(max_examples=25)

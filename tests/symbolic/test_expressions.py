@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from micrograd_cz.ops import TABLE, make_sigmoid_op
-from micrograd_cz.symbolic.equation import Equation
 from micrograd_cz.symbolic.evaluation import evaluate, evaluate_entries_exactly
 from micrograd_cz.symbolic.expressions import Number, Quantity, Symbol
 from micrograd_cz.symbolic.labels import parse_label
@@ -71,7 +70,7 @@ def test_rules_print_in_textbook_form(op, expected):
 
 def test_operands_are_overridden_by_key():
     y = Quantity(Symbol("y"), 0.5, key="y")
-    assert Equation(Quantity(Symbol("s"), 0.75), 1 - y**2).evaluate({"y": 2}) == -3
+    assert evaluate(1 - y**2, {"y": 2}) == -3
     assert math.isnan(evaluate(EXPRESSIONS.log(y), {"y": -1}))
     assert evaluate_exactly(EXPRESSIONS.exp(y)) is None
 

@@ -9,7 +9,7 @@ from ...stepping.explanations.report import Explanation
 from ...symbolic.expressions import Line, Number, Role
 from ...symbolic.style import Style
 from ..figure import Subject, View
-from ..options import DrawOptions
+from ..options import DrawOptions, reject_options
 from ..scene import EdgeState, NodeState
 from ..text import make_legend_entry, make_span
 from .graphs import Overlay, create_graph_views
@@ -22,6 +22,7 @@ _MAX_NODES = 20  # of a larger graph, only the paths of the caption are drawn
 def create_explanation_views(
     report: GradientExplanation | Perturbation, options: DrawOptions
 ) -> tuple[Subject, Iterator[View]]:
+    reject_options(report, options, ["blank"])
     options = {"lang": report.style.lang, "fractions": report.style.fractions, **options}
     style = get_style(report, options)
     if isinstance(report, Perturbation):

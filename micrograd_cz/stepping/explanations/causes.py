@@ -1,6 +1,5 @@
 """Why a gradient is 0 or tiny, read from the factors of its largest paths."""
 
-import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -36,20 +35,18 @@ def find_causes(gradient: float, paths: Sequence[Path], magnitude: float) -> lis
     causes = [Cause("cancellation")] if abs(gradient) < SMALL_FRACTION * magnitude else []
     if causes and abs(largest.product) >= TINY:
         return causes
-    edge_causes = [
-        Cause(kind, node, slot)
-        for path in paths
-        for node, slot, local in zip(path.nodes[1:], path.slots, path.locals)
-        if (kind := _classify_edge(node, local))
-    ]
-    causes += dict.fromkeys(edge_causes)
-    unexplained_factors = [
-        local
-        for node, local in zip(largest.nodes[1:], largest.locals)
-        if not _classify_edge(node, local)
-    ]
-    is_product_small = abs(math.prod(unexplained_factors)) < SMALL_FRACTION
-    if all(largest.locals) and (is_product_small or not causes):
+    is_zero = not all(largest.locals)  # then every path has a 0, and no other factor matters
+    causes_by_node: dict[Value, Cause] = {}
+    unexplained_product = 1.0  # of the largest path
+    for path in paths:
+        for node, slot, local in zip(path.nodes[1:], path.slots, path.locals):
+            kind = _classify_edge(node, local)
+            if kind and (not local or (path is largest and not is_zero)):
+                causes_by_node.setdefault(node, Cause(kind, node, slot))
+            elif path is largest:
+                unexplained_product *= abs(local)
+    causes += causes_by_node.values()
+    if not is_zero and (unexplained_product < SMALL_FRACTION or not causes):
         causes.append(Cause("many_small_factors"))
     return causes
 

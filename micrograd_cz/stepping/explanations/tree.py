@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from html import escape
 from itertools import islice
 
+from ...derivatives.foreign import import_graph
+from ...derivatives.subgraph import validate_root
 from ...engine import Value
 from ...utils.formatting import Text
 from ...utils.validation import validate_integer
@@ -53,7 +55,7 @@ def format_graph(
     if isinstance(y, Stepper):
         stepper = y
     else:
-        stepper = Stepper(y)
+        stepper = Stepper(validate_root(import_graph(y)))
         stepper.run()
     style = stepper.style.override(lang=lang, digits=digits, fractions=fractions)
     rows = list(islice(_iterate_rows(stepper), max_rows + 1))

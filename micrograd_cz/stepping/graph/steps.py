@@ -23,20 +23,13 @@ from .propagation import Propagation
 
 
 class GraphStep(Step):
-    """A step at `node`. Steps are equal if they have the same node, number and key."""
+    """A step at `node`."""
 
     node: Value
 
     def __init__(self, graph: Propagation, number: int, style: Style, general: bool) -> None:
         super().__init__(number, len(graph), style, general)
         self._graph = graph
-
-    def __eq__(self, other: object) -> bool:
-        is_same_node = isinstance(other, GraphStep) and self.node is other.node
-        return is_same_node and hash(self) == hash(other)
-
-    def __hash__(self) -> int:
-        return hash((self.number, self.key))
 
     def get_lines(self, style: Style) -> list[Line]:
         first, *others = self.get_formulas(style)

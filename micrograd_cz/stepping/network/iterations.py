@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
-from typing import Never
+from typing import Any, Never
 
 from ...engine import Constant, Value, toposort
 from ...losses import Objective
@@ -55,32 +55,20 @@ class SampleResult:
         return f"SampleResult(E={self.E!r}, outputs={outputs}, d={self.d})"
 
 
+def make_shortcut(list_name: str, name: str) -> Any:
+    """Return a property that reads `name` of the only item of the list `list_name`."""
+
+    def read_attribute(self: object) -> Any:
+        if len(items := getattr(self, list_name)) > 1:
+            raise AttributeError(f"there are {len(items)} {list_name}; read it from {list_name}[k]")
+        return getattr(items[0], name)
+
+    return property(read_attribute)
+
+
 class SingleSampleAttributes:
-    """`xi`, `y`, `dE_dy` and `dE_dxi` of an object whose `samples` has one item."""
-
-    def _get_samples(self) -> Sequence[SampleResult]:
-        raise NotImplementedError
-
-    def _get_single_sample(self) -> SampleResult:
-        if len(samples := self._get_samples()) > 1:
-            raise AttributeError(f"there are {len(samples)} samples; read it from samples[k]")
-        return samples[0]
-
-    @property
-    def xi(self) -> dict[int, float]:
-        return self._get_single_sample().xi
-
-    @property
-    def y(self) -> dict[int, float]:
-        return self._get_single_sample().y
-
-    @property
-    def dE_dy(self) -> dict[int, float]:
-        return self._get_single_sample().dE_dy
-
-    @property
-    def dE_dxi(self) -> dict[int, float]:
-        return self._get_single_sample().dE_dxi
+    xi, y = make_shortcut("samples", "xi"), make_shortcut("samples", "y")
+    dE_dy, dE_dxi = make_shortcut("samples", "dE_dy"), make_shortcut("samples", "dE_dxi")
 
 
 @dataclass(repr=False)
@@ -102,9 +90,6 @@ class Iteration(SingleSampleAttributes):
     new_edge_weights: EdgeWeights = field(default_factory=EdgeDict)
     new_weights: Matrices | EdgeWeights | None = None
     new_E: float | None = None
-
-    def _get_samples(self) -> Sequence[SampleResult]:
-        return self.samples
 
     def __repr__(self) -> str:
         return f"Iteration(E={self.E!r}, new_E={self.new_E!r}, samples={self.sample_indices})"

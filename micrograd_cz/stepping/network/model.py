@@ -1,6 +1,6 @@
 """The numbers and the equations of a trace, apart from its position and its style."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
 from typing import Literal
@@ -9,7 +9,7 @@ from ...network import BIAS, EdgeWeights, Matrices
 from ...symbolic.equation import Equation
 from ...symbolic.expressions import Quantity
 from ..keys import QuantityKey
-from .iterations import Iteration, SampleResult, SingleSampleAttributes
+from .iterations import Iteration, SingleSampleAttributes, make_shortcut
 from .matrix_form import MatrixForm, to_matrix_key
 from .neuron_form import EQUATION_KINDS, NeuronForm, SectionName
 from .quantities import Quantities
@@ -32,25 +32,8 @@ class TraceModel(SingleSampleAttributes):
 
     # The numbers
 
-    def _get_single_iteration(self) -> Iteration:
-        if (count := len(self.iterations)) > 1:
-            raise AttributeError(f"there are {count} updates; read it from iterations[k]")
-        return self.iterations[0]
-
-    def _get_samples(self) -> Sequence[SampleResult]:
-        return self.samples
-
-    @property
-    def samples(self) -> list[SampleResult]:
-        return self._get_single_iteration().samples
-
-    @property
-    def E(self) -> float:
-        return self._get_single_iteration().E
-
-    @property
-    def dE_dw(self) -> EdgeWeights:
-        return self._get_single_iteration().dE_dw
+    samples = make_shortcut("iterations", "samples")
+    E, dE_dw = make_shortcut("iterations", "E"), make_shortcut("iterations", "dE_dw")
 
     @property
     def new_weights(self) -> Matrices | EdgeWeights | None:

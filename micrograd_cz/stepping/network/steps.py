@@ -33,14 +33,6 @@ class EquationStep(Step):
         self.phase = PHASES[self.section]
         self.iteration_index = self.key.iteration - EQUATION_KINDS[self.key.kind].is_updated
 
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, EquationStep):
-            return NotImplemented
-        return self._trace is other._trace and self.number == other.number
-
-    def __hash__(self) -> int:
-        return self.number
-
     @cached_property
     def equation(self) -> Equation:
         return self._trace.get_equation(self.key)
