@@ -46,10 +46,11 @@ def draw(
     step: int | None = None,
     **options: Unpack[DrawOptions],
 ) -> Picture:
-    """Draw a Value, a list of them, a Stepper, a network or a backprop(), to a file or in Jupyter.
+    """Draw a Value, a list of them, a network, a stepper, a trace, an explanation or a run.
 
-    A stepper or a trace is shown at its current step, or after `step` steps. A trace at its start
-    is shown finished. `path` names a .png, .svg, .pdf or .dot file.
+    `path` names a .png, .svg, .pdf or .dot file, and Jupyter displays the result. A stepper or a
+    trace is shown at its current step, or after `step` steps. A trace at its start is shown
+    finished, and so is a training run.
 
     Options: `detail` ("full", "circuit", "labeled", "summary", "schematic"; by default the one
     that reads best on a slide), `theme` ("light", "dark", "print"), `transparent`,
@@ -102,7 +103,7 @@ def save_steps(
     """Write every step to a .html player, a .gif, a .pdf, a Beamer .tex, a .pptx or a directory.
 
     A directory receives one file in `format` for each frame. Frame 0 is the start, and frame n
-    follows step n; `steps=range(10, 20)` selects frames. `seconds` is the duration of a frame in
+    follows step n; `steps` selects frames by those numbers. `seconds` is the duration of a frame in
     playback, and `practice` starts the player with each result hidden. The other options are those
     of `draw`. Without a path, or with a .html one, it returns the player, which Jupyter displays.
 

@@ -38,7 +38,7 @@ class Curve(NamedTuple):
 
 
 class TextBox(NamedTuple):
-    """Lines of text, centered vertically. With `wraps`, they are scaled down if too tall."""
+    """Lines of text, centered vertically. With `wraps`, they are broken and scaled to fit `box`."""
 
     box: Rect
     lines: Sequence[Spans]

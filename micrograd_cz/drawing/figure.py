@@ -193,10 +193,12 @@ class Figure:
         title, subtitle, footnote, caption, legend = self._text
         row = Rect(_MARGIN, _MARGIN, self.size.width - 2 * _MARGIN, title.height)
         if self._title:
-            yield Group("title", (TextBox(row, self._title, "center", TITLE_FONT_SIZE),))
+            yield Group(
+                "title", (TextBox(row, self._title, "center", TITLE_FONT_SIZE, wraps=True),)
+            )
         if self._subtitle:
             box = row._replace(top=row.bottom, height=subtitle.height)
-            yield Group("subtitle", (TextBox(box, self._subtitle),))
+            yield Group("subtitle", (TextBox(box, self._subtitle, wraps=True),))
         top = self._body.bottom + _SECTION_GAP
         if self._footnote:
             box = Rect(row.center.x - footnote.width / 2, top, *footnote)
@@ -208,7 +210,7 @@ class Figure:
         if self._legend:
             top = self.size.height - _MARGIN - legend.height
             box = row._replace(top=top, height=legend.height)
-            yield Group("legend", (TextBox(box, self._legend),))
+            yield Group("legend", (TextBox(box, self._legend, wraps=True),))
 
 
 def _measure_panel(contents: Sequence[Size]) -> Size:

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from ..elements import Curve, Element, Group, Markers, Raster, Shape, TextBox
 from ..geometry import Point, Rect, Size
-from ..text import to_markup
+from ..text import FILL, to_markup
 
 _ARROWHEAD_ASPECT_RATIO = 0.36  # half of its width, over its length
-_TEXT_TOLERANCE = 0.25  # on each side, so that rounding never breaks a line that fits its box
+_TEXT_TOLERANCE = 0.5  # so that rounding never breaks a line that fits its box
+_ALIGNMENTS = {"left": 0, "center": 0.5, "right": 1}
 
 
 def encode_element(
@@ -20,15 +21,14 @@ def encode_element(
         case Group(_, elements, (dx, dy)):
             yield from (*encode_element(each, False, x + dx, y + dy) for each in elements)
         case TextBox(box, lines, align, font_size, wraps):
-            markups = [to_markup(line, has_labels=has_groups) for line in lines]
-            yield (
-                "text",
-                *box.expand(_TEXT_TOLERANCE, 0).translate(x, y),
-                markups,
-                align,
-                font_size,
-                wraps,
+            # Italics are wider than the measured text, and must not break the line.
+            is_fixed = wraps or any(FILL in line for line in lines)
+            slack = _TEXT_TOLERANCE if is_fixed else box.width
+            box = Rect(
+                box.left - _ALIGNMENTS[align] * slack, box.top, box.width + slack, box.height
             )
+            markups = [to_markup(line, has_labels=has_groups) for line in lines]
+            yield "text", *box.translate(x, y), markups, align, font_size, wraps
         case Shape(box, fill, stroke, stroke_width, radius, is_dashed):
             radius = min(radius, box.width / 2, box.height / 2)
             yield "shape", *box.translate(x, y), radius, fill, stroke, stroke_width, is_dashed

@@ -68,7 +68,7 @@ def _render_pages(
     frames: Sequence[Frame], format: Literal["png", "svg"], scale: float = 1
 ) -> list[bytes]:
     contents: list[bytes] = []
-    with Progress(len(frames), "drawing") as progress:
+    with Progress(len(frames), "drawing", None if len(frames) > _BATCH_SIZE else False) as progress:
         for batch in batched(frames, _BATCH_SIZE, strict=False):
             data = _encode_document(batch, batch[0].size, has_groups=format == "svg")
             contents += compile_template(TEMPLATE, data, format, pixels_per_point=scale)

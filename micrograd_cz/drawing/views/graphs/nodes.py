@@ -10,8 +10,8 @@ from typing import NamedTuple
 from ....engine import Value
 from ....symbolic.elision import elide
 from ....symbolic.expressions import Symbol
-from ....symbolic.style import DEFAULT_STYLE
 from ....symbolic.noise import multiply_with_noise
+from ....symbolic.style import DEFAULT_STYLE
 from ....utils.formatting import FROM_SCRIPT, truncate_text
 from ...figure import LARGE_TEXT_PIXELS, MIN_TEXT_PIXELS, SLIDE_SIZE, TARGET_TEXT_PIXELS
 from ...geometry import Direction, Layout, Size
@@ -47,7 +47,7 @@ _MIN_SCALE = 1.04 * MIN_TEXT_PIXELS / TARGET_TEXT_PIXELS  # below it, a row may 
 _MAX_GROUP_NAME_LENGTH = 40
 _APPROXIMATELY = make_span([" ", Symbol("≈"), " "], DEFAULT_STYLE)
 _MAX_SPARSE_EDGES, _DENSE_EDGE_WIDTH = 60, 0.9
-# In the order of preference. The later ones suit a graph that is too wide, and one that is too tall.
+# In the order of preference. The later ones suit a wide graph, and a tall one.
 _SIDES: dict[Direction, Sequence[FieldSide]] = {
     "LR": ("around", "narrow", "right"),
     "RL": ("around", "narrow", "left"),

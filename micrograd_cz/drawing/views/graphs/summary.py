@@ -124,34 +124,41 @@ class GraphSummaryView(SceneView):
             for name, _ in counts.most_common(_MAX_LISTED_OPERATIONS)
         ]
         symbols += [["…"]] * (len(counts) > len(symbols))
-        operations: Line = [*(", ", *symbol) for symbol in symbols][1:]
+        line: Line = [*(", ", *symbol) for symbol in symbols][1:]
         if len(group) == 1:
-            name = model.names.get_operand(group[0])
-            return [model.typeset([name, ": ", *operations] if operations else name)]
+            return [model.typeset(line or model.names.get_operand(group[0]))]
         if key.is_leaf:
             kind = truncate_text(key.kind, _MAX_NAME_LENGTH)
-            operations = [parse_label(kind) if kind else model.translate("leaves")]
+            line = [parse_label(kind) if kind else model.translate("leaves")]
         count = f"{len(group):,}".replace(",", "\u00a0")
-        return [(*model.typeset(operations), Span(f" ({count})", "muted"))]
+        return [(*model.typeset(line), Span(f" ({count})", "muted"))]
 
     def _make_node(self, index: int, position: int | None, highlight: Highlight) -> SceneNode:
         model, group = self.model, self._groups[index]
-        states = {model.get_state(node, highlight) for node in group}
-        state = next((each for each in _STATES if each in states), "plain")
-        # A range takes the step of the number that has just entered it.
         active = [node for node in group if highlight.states.get(node) == "active"]
         example = (active or group)[0]
         spans = [model.make_value_span(example, position)]
         spans += model.make_derivative_spans(example, position)
         fields = [NodeField((), [span]) for span in spans]
-        if len(group) == 1:
-            return SceneNode(f"g{index}", self._headers[index], fields, "box", state)
-        kinds = ("value", model.get_value), ("gradient", model.get_derivative)
-        for row, (span, (color, get_number)) in enumerate(zip(spans, kinds)):
-            numbers = [x for node in group if (x := get_number(node, position)) is not None]
-            step, is_given = span.source_step if active else None, not row and example.op is None
-            fields[row] = NodeField((), model.make_range(numbers, color, step, is_given=is_given))
-        return SceneNode(f"g{index}", self._headers[index], fields, "stack", state)
+        if len(group) > 1:  # a range takes the step of the number that has just entered it
+            kinds = ("value", model.get_value), ("gradient", model.get_derivative)
+            for row, (span, (color, get_number)) in enumerate(zip(spans, kinds)):
+                numbers = [x for node in group if (x := get_number(node, position)) is not None]
+                step, is_given = span.source_step if active else None, not (row or example.op)
+                fields[row] = NodeField(
+                    (), model.make_range(numbers, color, step, is_given=is_given)
+                )
+        elif example.op and (example.label or example in model.roots or model.is_stepped):
+            fields[0] = fields[0]._replace(name=model.typeset(model.names[example]))
+        states = {model.get_state(node, highlight) for node in group}
+        return SceneNode(
+            f"g{index}",
+            self._headers[index],
+            fields,
+            "gate" if example.op else "leaf",
+            next((state for state in _STATES if state in states), "plain"),
+            field_side="narrow" if model.direction in ("LR", "RL") else "right",
+        )
 
     def get_scene(self, position: int | None) -> Scene:
         highlight, indices = self.model.get_highlight(position), self._indices
@@ -174,7 +181,6 @@ class GraphSummaryView(SceneView):
         scene = self.get_scene(None)
         scenes = [scene]
         if self.model.is_stepped:
-            for shape, number_count in ("box", 1), ("stack", 2):
-                nodes = [node for node in scene.nodes if node.shape == shape]
-                scenes.append(self.model.widen_fields(nodes, number_count))
+            for node, group in zip(scene.nodes, self._groups):
+                scenes.append(self.model.widen_fields([node], min(len(group), 2)))
         return compute_layered_layout(scene, measure_scenes(scenes), bounds, self.model.direction)
