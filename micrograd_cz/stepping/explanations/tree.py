@@ -16,7 +16,6 @@ from ..graph.table import Table, format_header, format_numbers
 MAX_DEPTH = 8  # a deeper node starts a tree of its own, which leaves room for its formula
 MAX_ROWS = 10_000
 ABOVE, BELOW = " ↑", " ↓"  # where a node has its own row
-_GUIDES_TO_SPACES = str.maketrans("├└│─", "    ")
 
 
 class GraphText(Text):
@@ -60,7 +59,7 @@ def format_graph(
     style = stepper.style.override(lang=lang, digits=digits, fractions=fractions)
     rows = list(islice(_iterate_rows(stepper), max_rows + 1))
 
-    def build_table(guide_table: dict[int, int]) -> Table:
+    def build_table(format_guides: Callable[[str], str]) -> Table:
         lines = [format_header(stepper, style)]
         for guides, node, pointer in rows[:max_rows]:
             name = (
@@ -69,14 +68,19 @@ def format_graph(
             numbers = [[], []] if pointer else format_numbers(stepper, node)
             is_stale = not pointer and stepper.numbers.is_stale(node)
             mark = f"({style.translate('steps.stale state')}) " if is_stale else ""
-            lines.append([[guides.translate(guide_table) + mark, name, pointer], *numbers])
+            lines.append([[format_guides(guides) + mark, name, pointer], *numbers])
         if len(rows) > max_rows:
             lines.append([[style.translate("steps.truncated", max_rows)], [], []])
         return Table(lines, "<>>")
 
-    text = GraphText("\n".join(build_table({}).to_text_lines(style)))
-    text.to_latex = lambda: build_table(_GUIDES_TO_SPACES).to_latex(style)
+    text = GraphText("\n".join(build_table(str).to_text_lines(style)))
+    text.to_latex = lambda: build_table(_to_dots).to_latex(style)
     return text
+
+
+def _to_dots(guides: str) -> str:
+    """Return a dot for each level, since LaTeX has no box characters and collapses spaces."""
+    return "· " * (len(guides) // len("├─ "))
 
 
 def _iterate_rows(stepper: Stepper) -> Iterator[tuple[str, Value, str]]:
