@@ -1,4 +1,4 @@
-"""The accuracy and the cost of `gradcheck`, beside other checkers, and of the mistake catalog.
+"""The accuracy and the cost of `gradcheck`, beside other checkers, and of the other checks.
 
     python benchmarks/checking.py [FILE]
 
@@ -34,20 +34,20 @@ from harness import (
 from micrograd_cz import (
     MLP,
     MatrixMLP,
-    backprop,
+    check_engine,
     diagnose_gradient,
     gradcheck,
     gradcheck_parameters,
-    grade_answers,
     total,
 )
-from micrograd_cz.exercises.questions import Questions
 
 jax.config.update("jax_enable_x64", True)
 
-INJECTED_PATH = Path(__file__).parent.parent / "tests" / "checking" / "injected.py"
-CASES_PER_ROW = 400
-injected = SimpleNamespace(**runpy.run_path(str(INJECTED_PATH)))
+CASES_PER_ROW = 200
+injected, mutants = (
+    SimpleNamespace(**runpy.run_path(Path(__file__).parent.parent / f"tests/checking/{name}.py"))
+    for name in ("injected", "mutants")
+)
 
 # A function of x with a difficulty s, where m is math or mpmath; and its point, for u in [0.5, 1].
 FUNCTION_KINDS = {
@@ -226,19 +226,21 @@ def print_diagnosis_cost():
         print_row(name, p, *(format_duration(measure_median_time(job, 3)) for job in jobs))
 
 
-def print_grading_cost():
-    columns = "network", "answers", "all correct", "all incorrect"
-    print_table_header("The time of `grade_answers`", *columns)
-    rng = np.random.default_rng(0)
-    for sizes in [2, 2, 1], [5, 10, 5], [20, 40, 10]:
-        net = MLP(sizes[0], sizes[1:], activation="sigmoid", output="sigmoid", seed=0)
-        trace = backprop(net, rng.normal(size=sizes[0]), np.ones(sizes[-1]), learning_rate=0.1)
-        correct = {question.name: f"{question.value:.4g}" for question in Questions(trace)}
-        incorrect = {name: f"{rng.normal():.4g}" for name in correct}
-        times = (
-            measure_median_time(partial(grade_answers, trace, x), 1) for x in (correct, incorrect)
+def print_engine_accuracy():
+    """A mutant is named if the report has its mistake and its method, and nothing else."""
+    columns = "engine", "false alarms in 20 seeds", "time", "mutants", "found", "named"
+    print_table_header("`check_engine`", *columns)
+    for engine in mutants.CLASS_NAMES:
+        cls = mutants.load_engine(engine)
+        false_alarm_count = sum(not check_engine(cls, seed) for seed in range(20))
+        duration = format_duration(measure_median_time(partial(check_engine, cls)))
+        cases = [(m, check_engine(m.load_class())) for m in mutants.MUTANTS if m.engine == engine]
+        found_count = sum(report.status == "fail" for _, report in cases)
+        named_count = sum(
+            [finding[:2] for finding in report.findings] == [(m.method, m.mistake)]
+            for m, report in cases
         )
-        print_row(net.graph.name, len(correct), *map(format_duration, times))
+        print_row(engine, false_alarm_count, duration, len(cases), found_count, named_count)
 
 
 if __name__ == "__main__":
@@ -248,4 +250,4 @@ if __name__ == "__main__":
     print_checker_cost()
     print_diagnosis_accuracy()
     print_diagnosis_cost()
-    print_grading_cost()
+    print_engine_accuracy()

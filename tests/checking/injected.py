@@ -119,7 +119,7 @@ def backpropagate(problem, bugs=None):
         elif name == "softmax":
             delta = np.array([(np.diag(s) - np.outer(s, s)) @ e for s, e in zip(a, error)])
         else:
-            delta = error * derivative ** (2 if has_bug("derivative_twice") else 1)
+            delta = error * derivative ** (2 if has_bug("derivative_twice") and layer < last else 1)
 
         inputs = (zs if has_bug("potential_for_output", layer) else outputs)[layer]
         dW, db = np.zeros_like(W), np.zeros(len(W))

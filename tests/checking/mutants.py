@@ -93,11 +93,13 @@ EDITS = {
         ("raised_error", "exp", '(self,), "exp"', '(self), "exp"'),
         ("raised_error", "__pow__", "self.data ** (n - 1)", "out.data / self.data"),
         ("raised_error", "backward", "reversed(order)", "order.reverse()"),
+        ("raised_error", "__init__", "__radd__ = __add__", "__eq__ = __add__"),
         ("raised_error", "__init__", "= data, 0.0", "= data"),
     ],
     "partials": [
         ("wrong_value", "log", "math.log(self.data)", "math.log10(self.data)"),
         ("wrong_value", "sigmoid", "math.exp(-self.data)", "math.exp(self.data)"),
+        ("wrong_value", "leaky_relu", "1 if self.data > 0", "1 if self.data > 1"),
         ("wrong_value", "__truediv__", "Scalar(x / y", "Scalar(x // y"),
         ("swapped_operands", "__rsub__", "self.lift(other) - self", "self - other"),
         ("swapped_operands", "__sub__", "self.data - other.data", "other.data - self.data"),

@@ -118,6 +118,21 @@ def test_report_shows_the_line_in_each_language_and_escapes_it(tmp_path):
     assert re.search(r"<pre.*a\.exp\(\).*&lt;b&gt;</pre>", html, re.DOTALL)
 
 
+def test_function_without_a_reference_is_tested_against_its_own_values():
+    renaming = "def softplus", "def gelu"
+    report = check_engine(load_engine("dispatch", renaming))
+    assert (report.status, report.notes[-1].endswith("own values, for: gelu.")) == ("pass", True)
+    faulty = load_engine("dispatch", renaming, ("exp(-a.data)", "exp(a.data)"))
+    assert check_engine(faulty).format_causes() == "wrong_derivative in gelu"
+
+
+@pytest.mark.parametrize("base", [Value, micrograd.engine.Value])
+@pytest.mark.parametrize("method", ["__radd__", "__rmul__", "__rsub__", "__mul__", "relu"])
+def test_subclass_is_blamed_only_for_the_method_that_it_overrides(base, method):
+    faulty = type("Faulty", (base,), {method: lambda self, *other: self**2})
+    assert check_engine(faulty).format_causes() == f"wrong_value in {method}"
+
+
 def test_class_without_operations_does_not_pass():
     class Bare:
         def __init__(self, data):

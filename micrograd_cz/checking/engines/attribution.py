@@ -38,7 +38,8 @@ def name_outer_mistake(failure: Failure) -> str:
 
 def find_shared_fault(executor: Executor, findings: Mapping[str, Finding | None]) -> Finding | None:
     """Return the one fault, if any, that makes all these operations fail in the same stage."""
-    found = [each for each in findings.values() if each and each.failure.is_in_backward_pass]
+    found = [each for each in findings.values() if each]
+    found = [each for each in found if each.failure.is_in_backward_pass] or found
     failures = [finding.failure for finding in found]
     passing = [method for method, finding in findings.items() if not finding]
     # A sum passes where every gradient is 1, since its partial derivatives are 1.
@@ -46,7 +47,12 @@ def find_shared_fault(executor: Executor, findings: Mapping[str, Finding | None]
     if not found or (passing and not is_only_sum):
         return None
     _, mistake, failure = found[0]
-    if mistake != "raised_error":
+    if not failure.is_in_backward_pass:  # only an exception on one line is a shared cause
+        if len(found) == 1 or not all(
+            f.location and f.location == failure.location for f in failures
+        ):
+            return None
+    elif mistake != "raised_error":
         is_single_step = len(failure.program.steps) == 1
         if is_single_step and not is_close(failure.nodes["y"].grad, 1):
             return Finding("backward", "missing_seed", failure)

@@ -22,7 +22,15 @@ from .attribution import (
     select_causes,
 )
 from .execution import Executor, Failure, is_close, make_error_failure
-from .programs import Operation, Program, Step, find_operations, generate_program, make_program
+from .programs import (
+    OTHER_FUNCTIONS,
+    Operation,
+    Program,
+    Step,
+    find_operations,
+    generate_program,
+    make_program,
+)
 from .report import EngineReport
 
 POINTS = [(2.0, 3.0, 0.75), (-1.5, 0.5, 2.0), (0.5, -2.0, -1.5), (-3.0, -1.25, -0.5)]  # a, b, c
@@ -55,6 +63,8 @@ def check_engine(value_class: type, seed: int = 0, *, lang: str = "en") -> Engin
     causes = select_causes(list(checker.findings.values()), checker.dependencies)
     if dependents := checker.findings.keys() - {cause.method for cause in causes}:
         checker.notes["dependents"] = sorted(dependents)
+    if unknown_functions := [name for name in checker.dependencies if name in OTHER_FUNCTIONS]:
+        checker.notes["derivative only"] = unknown_functions
     notes = [style.translate(f"engine.{key}", ", ".join(x)) for key, x in checker.notes.items()]
     return EngineReport(value_class.__name__, list(checker.dependencies), causes, notes, style)
 
@@ -80,7 +90,11 @@ class _Checker:
         return [op for op in self._operations if op.method not in self.findings]
 
     def _select_operation(self, *templates: str) -> Operation | None:
-        operations = {op.template: op for op in self._get_correct_operations()}
+        operations = {  # on an operand of a subclass, Python tries the reflected method first
+            op.template: op
+            for op in self._get_correct_operations()
+            if f"__r{op.method[2:]}" not in self.findings
+        }
         return next((operations[each] for each in templates if each in operations), None)
 
     def _add_finding(self, method: str, mistake: str, failure: Failure) -> None:
@@ -110,8 +124,8 @@ class _Checker:
                 self._run_stage(programs, lambda failure: "overwritten_gradient")
             if op := self._select_operation("{} + {}", "{} * {}"):
                 self._check_order(op)
-            if operations := self._get_correct_operations():
-                self._check_random_programs(operations)
+            if self._operations and not self.findings:
+                self._check_random_programs()
         if op and not self.findings:
             self.notes |= {key: [] for key in _find_limitations(self._cls, op)}
 
@@ -160,7 +174,7 @@ class _Checker:
         findings = {method: self.findings.get(method) for method in methods}
         if shared := find_shared_fault(self._executor, findings):
             for finding in filter(None, findings.values()):
-                if finding.failure.is_in_backward_pass:
+                if finding.failure.is_in_backward_pass == shared.failure.is_in_backward_pass:
                     del self.findings[finding.method]
             self._add_finding(*shared)
 
@@ -186,10 +200,10 @@ class _Checker:
             mistake = "repeated_node" if is_excessive else "wrong_order"
             self._add_finding("backward", mistake, failure)
 
-    def _check_random_programs(self, operations: list[Operation]) -> None:
+    def _check_random_programs(self) -> None:
         """Blame a step that fails by itself, with the same numbers, and otherwise the order."""
         sizes = (2 + index % MAX_PROGRAM_SIZE for index in range(RANDOM_PROGRAM_COUNT))
-        programs = [generate_program(self._rng, operations, size) for size in sizes]
+        programs = [generate_program(self._rng, self._operations, size) for size in sizes]
         programs.sort(key=lambda program: len(program.steps))
         if not (failure := next(filter(None, map(self._executor.run_program, programs)), None)):
             return

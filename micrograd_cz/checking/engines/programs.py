@@ -15,7 +15,7 @@ from ...ops import make_opaque_op
 OPERATORS = {"add": "+", "mul": "*", "sub": "-", "truediv": "/", "pow": "**"}
 FUNCTIONS = "exp", "log", "sqrt", "tanh", "sigmoid", "relu", "softplus", "sin", "cos", "abs"
 # These have no single definition, so only their derivative is tested, against their own values.
-OTHER_FUNCTIONS = "leaky_relu", "elu", "selu", "gelu", "silu", "swish", "atan", "sinh", "cosh"
+OTHER_FUNCTIONS = "elu", "selu", "gelu", "silu", "swish", "atan", "sinh", "cosh"
 EXPONENTS = 3, 2, -1, -2, 0.5
 OPERAND_RANGE = 0.1, 5  # of an absolute value in a random program: far from kinks and overflow
 
@@ -124,16 +124,24 @@ def find_operations(cls: type) -> Iterator[Operation]:
     for method, template, f in ("__neg__", "-{}", operator.neg), ("__abs__", "abs({})", abs):
         if has_method(method, 1):
             yield Operation(method, template, f, f)
-    for method in (name for name in FUNCTIONS + OTHER_FUNCTIONS if has_method(name, 1)):
+    for method in (
+        name for name in (*FUNCTIONS, "leaky_relu", *OTHER_FUNCTIONS) if has_method(name, 1)
+    ):
         f = operator.methodcaller(method)
-        reference = f if method in FUNCTIONS else partial(_differentiate_method, cls, method)
+        reference = f if method in FUNCTIONS else partial(_apply_own_definition, cls, method)
         yield Operation(method, f"{{}}.{method}()", f, reference)
 
 
-def _differentiate_method(cls: type, method: str, x: Value, h: float = 0.005) -> Value:
-    """Return a node with the class's own value, and with a central difference as its partial."""
-    try:
-        y, left, right = (float(getattr(cls(x.data + d), method)().data) for d in (0, -h, h))
-    except Exception:  # the program that uses this node reports the same error
-        y = left = right = 0.0
+def _apply_own_definition(cls: type, method: str, x: Value, h: float = 0.005) -> Value:
+    """Use the class's own slope, or else its own values and their central difference."""
+
+    def evaluate_method(number: float) -> float:
+        try:
+            return float(getattr(cls(number), method)().data)
+        except Exception:  # the program that uses this node reports the same error
+            return 0.0
+
+    if method == "leaky_relu":
+        return x.leaky_relu(abs(evaluate_method(-1.0)))
+    y, left, right = map(evaluate_method, (x.data, x.data - h, x.data + h))
     return make_node(y, make_opaque_op(method), (x,), ((right - left) / (2 * h),))

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
-from itertools import accumulate
+from itertools import accumulate, repeat
 from numbers import Real
 from typing import Any
 
@@ -36,8 +36,8 @@ class FlatArguments:
         self._is_unpacked = isinstance(at, Mapping | list | tuple) and (
             _can_bind(signature, args, keywords) or not _can_bind(signature, [at], {})
         )
-        self._tree: Any = at if self._is_unpacked else [at]
-        items = _get_items(self._tree)
+        tree = at if self._is_unpacked else [at]
+        self._tree, items = _replace_leaves(tree, repeat(None)), _get_items(tree)
         top_names = _get_parameter_names(signature, len(items))
         if isinstance(self._tree, Mapping):
             top_names = [*map(str, items)]
@@ -83,11 +83,12 @@ class FlatArguments:
             if is_frame(leaf) and is_frame(part) and leaf.shape[1] == part.shape[1] > 1:
                 parts[index] = select_columns(part, get_column_names(leaf), "grad")
         arrays = [_to_array(part, "grad") for part in parts]
-        if (shapes := [array.shape for array in arrays]) != self.shapes:
-            raise ValueError(
-                f"grad must have the shapes of `at`, {self.shapes}; got {shapes}"
-                + describe_transposed_shapes(self.names, self.shapes, shapes)
-            )
+        for name, shape, array in zip(self.names, self.shapes, arrays):
+            if array.shape != shape:
+                raise ValueError(
+                    f"grad must have the shapes of the point: {shape} for {name}; got {array.shape}"
+                    + describe_transposed_shapes([name], [shape], [array.shape])
+                )
         return _concatenate_arrays(arrays)
 
 
@@ -128,7 +129,7 @@ def _get_list_shape(x: object) -> tuple[int, ...] | None:
 
 
 def _is_container(x: object) -> bool:
-    return isinstance(x, Mapping | list | tuple) and _get_list_shape(x) is None
+    return x is not None and isinstance(x, Mapping | list | tuple) and _get_list_shape(x) is None
 
 
 def _iterate_leaves(tree: Any, name: str) -> Iterator[tuple[str, Any]]:

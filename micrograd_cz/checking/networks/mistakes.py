@@ -50,9 +50,14 @@ class Change[R: Record]:
 
 def format_general_equation(record: Record, style: Style, change: Change[Any] | None = None) -> str:
     """Return the equation that `record` is an instance of, with `change` applied."""
+    is_entropy = getattr(record, "residual", None) is not None
     left, record = record.to_general_form()
     record = change.apply_to(record) if change else record
-    equation = to_text(make_chain(left, to_expression(record.compute_value())), style)
+    right = record.compute_value()
+    if isinstance(record, SoftmaxGradient) and is_entropy and not change:
+        right = record.residual
+    relation = "←" if isinstance(record, WeightUpdate) else "="
+    equation = to_text(make_chain(left, to_expression(right), relation), style)
     if not isinstance(record, HiddenGradient | SampleSum) or record.terms == ALL_TERMS:
         return equation
     position = "last" if record.terms == LAST_TERM else "first"

@@ -9,7 +9,6 @@ import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import singledispatch
 from typing import Any, Self
 
 lazy import numpy as np
@@ -228,28 +227,20 @@ class WeightUpdate(Record):
     def to_general_form(self) -> tuple[Expression, Self]:
         gradient = make_derivative(Symbol("E"), _W_JI)
         record = replace(self, w=_W_JI, learning_rate=Symbol("ε"), gradient=gradient)
-        return Symbol("w", "ji", "new"), record
+        return _W_JI, record
 
 
 def _get_weight_symbol(is_bias: bool) -> Symbol:
     return Symbol("w", "j0") if is_bias else _W_JI
 
 
-@singledispatch
 def sum_products(a: Operand, b: Operand, terms: slice, index_name: str) -> Operand:
     """Return Σ a · b over the index `index_name`, restricted to `terms`."""
+    if isinstance(a, list):
+        return make_sum(x * y for x, y in zip(a[terms], b[terms], strict=True))
+    if isinstance(a, Expression):
+        return Summation((a * b,), index_name) if terms == ALL_TERMS else a * b
     return np.dot(a[:, terms], b[terms])
-
-
-@sum_products.register(list)
-def _sum_listed_products(a: Operand, b: Operand, terms: slice, index_name: str) -> Expression:
-    return make_sum(x * y for x, y in zip(a[terms], b[terms], strict=True))
-
-
-@sum_products.register(Expression)
-def _sum_general_product(a: Operand, b: Operand, terms: slice, index_name: str) -> Expression:
-    term: Expression = a * b
-    return Summation((term,), index_name) if terms == ALL_TERMS else term
 
 
 def negate_operand(operand: Operand) -> Operand:

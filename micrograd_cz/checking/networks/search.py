@@ -104,7 +104,9 @@ class MistakeSearch:
                 record = forward.change.apply_to(record)
             return record
 
-        replay = replace(self._replay, transform_forward=transform_forward)
+        replay = self._replay
+        if forward:
+            replay = replace(replay, transform_forward=transform_forward)
         matches: list[tuple[Hypothesis, Gradients]] = [((forward,) if forward else (), {})]
         for index in self._indices:
             matches = [*self._extend_hypothesis(replay, *m, index, max_size) for m in matches]
