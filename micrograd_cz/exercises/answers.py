@@ -44,7 +44,7 @@ def is_match(answer: ParsedNumber, references: Iterable[float]) -> bool:
     >>> [is_match(parse_number(text), [0.0625]) for text in (".062", "0.06", "0.1", "0.0626")]
     [True, True, False, False]
     """
-    if not (finite_references := [x for x in references if math.isfinite(x)]):
+    if not (finite_references := [*filter(math.isfinite, references)]):
         return False
     nearest = min(max(answer.value, min(finite_references)), max(finite_references))
     error = abs(answer.value - nearest)

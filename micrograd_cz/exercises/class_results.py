@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from statistics import mean, median
 
@@ -70,13 +71,11 @@ class ClassResults(TableReport):
         grading, exercise, style = self.gradings[student], self.exercises[student], self._style
         earned_points, max_points = grading.earned_points, exercise.points
         rows = [
-            [*entry.format_cells()[:4], f"{earned_points[name]} / {max_points[name]}"]
+            [self._labels[name], *entry.format_cells()[:3], f"{earned_points[name]} / {max_points[name]}"]
             for name, entry in grading.entries.items()
         ]
-        header = [
-            *style.translate("exercises.header").split("|")[:4],
-            style.translate("exercises.points column"),
-        ]
+        *header, _ = style.translate("exercises.header").split("|")
+        header.append(style.translate("exercises.points column"))
         total = style.translate("exercises.earned points", grading.points, grading.total_points)
         summary: list[Line] = [[f"{format_title(exercise, title, style)}; {total}"]]
         summary += [[grading.note]] if grading.note else []
@@ -94,6 +93,10 @@ class ClassResults(TableReport):
     @property
     def _first_exercise(self) -> Exercise:
         return next(iter(self.exercises.values()))
+
+    @cached_property
+    def _labels(self) -> dict[str, str]:
+        return {name: e.label for name, e in next(iter(self.gradings.values())).entries.items()}
 
     def _get_mistake_title(self, name: str) -> str:
         return self._first_exercise.calculation.get_mistake_title(name, self._style)
@@ -128,10 +131,9 @@ class ClassResults(TableReport):
     def _format_remarks(self) -> Iterable[str]:
         if (omitted_count := len(self.gradings) - MAX_PRINTED_STUDENTS) > 0:
             yield self._style.translate("steps.omitted", omitted_count)
-        entries = next(iter(self.gradings.values())).entries
         for phrase, counts, describe in [
             ("common mistakes", self.mistake_counts, self._get_mistake_title),
-            ("common errors", self.error_counts, lambda name: entries[name].label),
+            ("common errors", self.error_counts, self._labels.__getitem__),
         ]:
             if items := [f"{describe(x)} ({n})" for x, n in counts.items()][:MAX_PRINTED_COUNTS]:
                 yield self._style.translate(f"exercises.{phrase}", ", ".join(items))

@@ -5,7 +5,6 @@ first difference on. So the rule "right, given the earlier answers" alone would 
 """
 
 from collections.abc import Collection, Mapping
-from itertools import islice
 
 from ..stepping.keys import QuantityKey
 from ..utils.numbers import ParsedNumber
@@ -103,9 +102,10 @@ def _find_fitting_variant(
 ) -> int | None:
     """Return a variant whose key has ¾ of the wrong answers, and leaves fewer errors."""
     best_variant, min_error_count = None, error_count
+    max_mismatch_count = len(wrong_keys) // 4
+    ranges = [(key, numbers[key].value, numbers[key].resolution + 1e-6) for key in wrong_keys]
     for variant, answers in answer_keys.items():
-        mismatches = (key for key in wrong_keys if not is_match(numbers[key], [answers[key]]))
-        if not any(islice(mismatches, len(wrong_keys) // 4, None)):
+        if sum([abs(x - answers[key]) > radius for key, x, radius in ranges]) <= max_mismatch_count:
             count = sum(not is_match(x, [answers[key]]) for key, x in numbers.items())
             if count < min_error_count:
                 best_variant, min_error_count = variant, count

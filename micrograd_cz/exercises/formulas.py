@@ -32,6 +32,7 @@ from ..symbolic.text import to_text
 from .calculation import Calculation, normalize_name, require_equation_limit
 from .exactness import MIN_KINK_DISTANCE, is_mostly_nonzero
 from .template import Givens, Template
+lazy from ..drawing.options import DrawOptions
 lazy from ..viz import draw
 
 MAX_NODES = 40  # of an exercise; a larger circuit has no room to write in
@@ -176,10 +177,8 @@ class FormulaCalculation(Calculation):
         ]
 
     def build_image(self, style: Style, size: tuple[int, int] | None = None) -> Image:
-        picture = draw(
-            self.trace, step=len(self.trace), blank=True, theme="print", title="", legend=False,
-            size=size,
-        )  # fmt: skip
+        options: DrawOptions = {"theme": "print", "title": "", "size": size}
+        picture = draw(self.trace.root, blank=True, detail="circuit", **options)
         return Image(picture.pipe, style.translate("exercises.circuit"), 18)
 
 

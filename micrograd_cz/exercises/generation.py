@@ -31,6 +31,7 @@ CALIBRATION_VARIANTS = 6  # that determine which mistakes can be visible
 MAX_DRAWS = 3000  # for one variant
 MAX_COMPARED_VARIANTS = 12  # for one variant
 PREFERRED_SHARED_FRACTION = 0.25  # of the answers, between two variants
+MAX_CONFUSABLE_QUESTIONS = 12
 COMPARED_PLACES = 8
 FORCED_KINDS = ("xi", "y", "slope")  # ξ = 0 makes these equal in all variants
 
@@ -152,7 +153,7 @@ class _Generator:
             variants.append(variant)
             self._used_givens.add(str(variant.givens))
             self._used_answers.add(variant.answers)
-            self._mistaken_answers.update(self._replay_mistakes(variant).values())
+            self._mistaken_answers.update(self._replay_mistakes(variant))
             self._answer_counts.update(self._list_free_answers(variant))
         return variants
 
@@ -227,7 +228,7 @@ class _Generator:
 
     def _is_confusable(self, candidate: _Candidate) -> bool:
         """Return whether an honest mistake in one variant would look like a copy of another."""
-        mistaken_answers = self._replay_mistakes(candidate).values()
+        mistaken_answers = self._replay_mistakes(candidate)
         is_mistaken = candidate.answers in self._mistaken_answers
         return is_mistaken or not self._used_answers.isdisjoint(mistaken_answers)
 
@@ -240,16 +241,20 @@ class _Generator:
         counts = [self._answer_counts[answer] for answer in self._list_free_answers(candidate)]
         return sum(counts) / max(len(counts) * len(self._used_givens), 1)
 
-    def _replay_mistakes(self, candidate: _Candidate) -> dict[str, Answers]:
+    def _replay_mistakes(self, candidate: _Candidate) -> set[Answers]:
+        """Return the answers after each mistake, if they are few enough to equal another key."""
+        if len(self.points) > MAX_CONFUSABLE_QUESTIONS:
+            return set()
         return {
-            name: tuple(round(replay.compute_value(key), COMPARED_PLACES) for key in self.points)
-            for name, replay in candidate.calculation.mistake_replays.items()
+            tuple(round(replay.compute_value(key), COMPARED_PLACES) for key in self.points)
+            for replay in candidate.calculation.mistake_replays.values()
         }
 
     def _find_visible_mistakes(self, candidate: _Candidate) -> VisibleMistakes:
-        return {
-            (name, key.kind)
-            for name, wrong_answers in self._replay_mistakes(candidate).items()
-            for key, right, wrong in zip(self.points, candidate.answers, wrong_answers)
-            if abs(wrong - right) >= MIN_DIFFERENCE
-        }
+        mistakes: VisibleMistakes = set()
+        for name, replay in candidate.calculation.mistake_replays.items():
+            for key, answer in zip(self.points, candidate.answers):
+                is_known = (name, key.kind) in mistakes
+                if not is_known and abs(replay.compute_value(key) - answer) >= MIN_DIFFERENCE:
+                    mistakes.add((name, key.kind))
+        return mistakes

@@ -19,6 +19,7 @@ from .grading_report import AnswerStatus, GradedAnswer, Grading
 from .networks.calculation import NetworkCalculation
 
 MIN_WORKING_DIGITS = 3  # with fewer, rounded intermediate results can be arbitrarily far off
+MAX_ROUNDING_ERROR = 0.05  # relative to the largest answer; a larger error is not examined
 MAX_GUARD_DIGITS = 2  # kept in the calculation beyond those of an answer, as exam sheets ask
 
 
@@ -114,6 +115,7 @@ class _Grader:
         )
         self._written = {key: number.value for key, number in numbers.items()}
         self._unrounded = dict(self._written)
+        self._max_rounding_error = MAX_ROUNDING_ERROR * max([1, *map(abs, self._written.values())])
         self._departures: dict[QuantityKey, float] = {}  # the answers that do not follow
         self._get_replays = cache(self._make_replays)
         self._get_rounding_replays = cache(self._make_rounding_replays)
@@ -140,7 +142,8 @@ class _Grader:
         ]
 
     def _replay_equation(self, key: QuantityKey, change: Any = None) -> list[float]:
-        return [replay.compute_value(key) for replay in self._get_replays(change)]
+        count = 1 if self._unrounded == self._written else 2
+        return [replay.compute_value(key) for replay in self._get_replays(change)[:count]]
 
     def grade_answer(self, question: Question) -> tuple[AnswerStatus, list[str], float]:
         """Return the status, the mistakes, and the result of the student's earlier answers."""
@@ -166,6 +169,8 @@ class _Grader:
         """Return whether the answer results from rounding each step to its digits, or more."""
         number = self._numbers[key]
         if number.significant_digits is None or not 0 < number.resolution < math.inf:
+            return False
+        if abs(number.value - self._replay_equation(key)[0]) > self._max_rounding_error:
             return False
         digit_counts = {"f": -round(math.log10(number.resolution)), "g": number.significant_digits}
         replay_groups = (

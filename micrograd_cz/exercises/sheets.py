@@ -14,7 +14,7 @@ from .exactness import DECIMAL_PLACES, WORKING_DECIMAL_PLACES
 from .exam import Variant
 
 ANSWER_LENGTH = 7  # in handwritten characters, as of −0.1234
-WORKING_HEIGHT, MAX_WORKING_HEIGHT = 1.5, 24  # in em, for one question and for all
+WORKING_HEIGHT, MAX_WORKING_HEIGHT = 1, 18  # in em, for one question and for all
 MAX_PORTRAIT_QUESTIONS = 10  # in the table of all answers
 
 

@@ -27,7 +27,7 @@ from ...symbolic.expressions import (
 from ...symbolic.style import Style
 from ..calculation import Calculation, require_equation_limit
 from .names import QuantityNames, is_updated
-lazy from ...drawing.options import Options
+lazy from ...drawing.options import DrawOptions
 lazy from ...viz import draw
 
 MAX_WEIGHT_ROWS = 24  # between two layers of a picture that has numbers
@@ -107,7 +107,7 @@ class NetworkCalculation(Calculation):
     def build_image(self, style: Style, size: tuple[int, int] | None = None) -> Image:
         graph = self.trace.graph
         row_count = max(sum(len(graph.get_predecessors(j)) for j in x) for x in graph.layers)
-        options: Options = {"theme": "print", "title": "", "legend": False, "size": size}
+        options: DrawOptions = {"theme": "print", "title": "", "legend": False, "size": size}
         if row_count > MAX_WEIGHT_ROWS:
             options["detail"] = "schematic"
         picture = draw(self._neuron_trace, givens_only=True, **options)
