@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from ..checking.networks.trace_replay import Equations, TraceReplay
 from ..documents import Image, Section
 from ..stepping.graph.stepper import Stepper
 from ..stepping.keys import QuantityKey
@@ -14,10 +15,11 @@ from ..stepping.network.trace import BackpropTrace
 from ..symbolic.equation import Equation
 from ..symbolic.expressions import Expression, Line, Quantity
 from ..symbolic.style import Style
-lazy from ..checking.networks.trace_replay import Equations, TraceReplay
+lazy from ..drawing.options import DrawOptions
 
 MAX_EQUATIONS = 20_000
 MAX_LISTED_NAMES = 4
+SHEET_PICTURE_OPTIONS: DrawOptions = {"theme": "print", "title": "", "legend": False}
 ASCII_SPELLINGS = str.maketrans(
     {"∂": "d", "ξ": "xi", "σ": "sigma", "δ": "delta", "′": "'", "’": "'"}
 )
@@ -44,6 +46,7 @@ class Calculation(ABC):
     changes: Mapping[Any, str]  # each form of a mistake with its name; common forms come first
     targets: Collection[float] = ()
     is_one_pass = True  # there is one sample and at most one update
+    has_caption = False  # the description of its picture is printed too
     section_prefix = ""  # of the catalog sections that describe its mistakes
 
     @abstractmethod

@@ -29,7 +29,7 @@ from ..symbolic.expressions import (
 )
 from ..symbolic.style import Style
 from ..symbolic.text import to_text
-from .calculation import Calculation, normalize_name, require_equation_limit
+from .calculation import SHEET_PICTURE_OPTIONS, Calculation, normalize_name, require_equation_limit
 from .exactness import MIN_KINK_DISTANCE, is_mostly_nonzero
 from .template import Givens, Template
 lazy from ..drawing.options import DrawOptions
@@ -80,6 +80,7 @@ class FormulaCalculation(Calculation):
 
     trace: Stepper
     changes = CHANGES
+    has_caption = True
     section_prefix = "circuit_"
 
     def __init__(self, stepper: Stepper, name: str = "") -> None:
@@ -177,8 +178,8 @@ class FormulaCalculation(Calculation):
         ]
 
     def build_image(self, style: Style, size: tuple[int, int] | None = None) -> Image:
-        options: DrawOptions = {"theme": "print", "title": "", "size": size}
-        picture = draw(self.trace.root, blank=True, detail="circuit", **options)
+        options: DrawOptions = {"detail": "circuit", "blank": True, "size": size}
+        picture = draw(self.trace.root, **options | SHEET_PICTURE_OPTIONS)
         return Image(picture.pipe, style.translate("exercises.circuit"), 18)
 
 

@@ -69,9 +69,10 @@ class GradedAnswer:
         return lines
 
     def format_cells(self) -> list[str]:
-        """Return the answer, the expected number, the status and the mistakes."""
+        """Return the label, the answer, the expected number, the status and the mistakes."""
         titles = (self._calculation.get_mistake_title(x, self._style) for x in self.mistakes)
         return [
+            self.label,
             truncate_text(self.answer, MAX_ANSWER_WIDTH),
             self._format_number(self.expected),
             self._style.translate(f"exercises.{self.status}"),
@@ -134,7 +135,7 @@ class Grading(TableReport):
         return dict(zip(self.style.translate("exercises.header").split("|"), "<>><<", strict=True))
 
     def _format_rows(self) -> Iterable[tuple[list[str], bool]]:
-        return (([e.label, *e.format_cells()], not e.is_accepted) for e in self.entries.values())
+        return ((e.format_cells(), not e.is_accepted) for e in self.entries.values())
 
     def _format_remarks(self) -> Iterable[str]:
         if self.note:

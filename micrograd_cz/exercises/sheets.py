@@ -104,7 +104,10 @@ def build_key_table(variants: Sequence[Variant], title: str | None) -> Document:
 
 def build_givens(variant: Variant, *images: Image) -> Section:
     lines = variant.calculation.build_given_lines(variant.exam.points, variant.style)
-    return Section(variant.style.translate("steps.givens"), [*images, *filter(None, lines)])
+    captions = [[image.description] for image in images if variant.calculation.has_caption]
+    return Section(
+        variant.style.translate("steps.givens"), [*images, *captions, *filter(None, lines)]
+    )
 
 
 def build_prompt(variant: Variant, question: Question, has_formula: bool = False) -> Expression:

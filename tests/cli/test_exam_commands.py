@@ -2,9 +2,8 @@ import shlex
 
 import pytest
 
-from micrograd_cz import generate_exercises
+from micrograd_cz import generate_exercises, load_exercises
 from micrograd_cz.cli import main
-from micrograd_cz.exercises.exercise_set import load_exercises
 from tests.exercises.students import read_table, write_table
 
 

@@ -5,8 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from micrograd_cz import DAGNetwork, generate_exercises, losses
-from micrograd_cz.exercises.exercise_set import load_exercises
+from micrograd_cz import DAGNetwork, generate_exercises, load_exercises, losses
 
 DIRECTORY = Path(__file__).parent
 SKIP_EDGES = dict.fromkeys([(3, 0), (3, 1), (3, 2), (4, 3), (4, 1), (4, 0)], 0)

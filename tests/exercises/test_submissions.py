@@ -4,8 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from micrograd_cz import generate_exercises
-from micrograd_cz.exercises.exercise_set import load_exercises
+from micrograd_cz import generate_exercises, load_exercises
 from tests.exercises.students import flip_sign, read_table, solve_network, write_table
 
 EXAM = load_exercises(Path(__file__).with_name("network-exam-v1.json"))

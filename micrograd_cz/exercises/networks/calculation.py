@@ -25,7 +25,7 @@ from ...symbolic.expressions import (
     rewrite,
 )
 from ...symbolic.style import Style
-from ..calculation import Calculation, require_equation_limit
+from ..calculation import SHEET_PICTURE_OPTIONS, Calculation, require_equation_limit
 from .names import QuantityNames, is_updated
 lazy from ...drawing.options import DrawOptions
 lazy from ...viz import draw
@@ -107,10 +107,10 @@ class NetworkCalculation(Calculation):
     def build_image(self, style: Style, size: tuple[int, int] | None = None) -> Image:
         graph = self.trace.graph
         row_count = max(sum(len(graph.get_predecessors(j)) for j in x) for x in graph.layers)
-        options: DrawOptions = {"theme": "print", "title": "", "legend": False, "size": size}
+        options: DrawOptions = {"givens_only": True, "size": size}
         if row_count > MAX_WEIGHT_ROWS:
             options["detail"] = "schematic"
-        picture = draw(self._neuron_trace, givens_only=True, **options)
+        picture = draw(self._neuron_trace, **options | SHEET_PICTURE_OPTIONS)
         height = 6 + 1.3 * min(row_count, MAX_WEIGHT_ROWS)
         return Image(picture.pipe, style.translate("exercises.network"), height)
 

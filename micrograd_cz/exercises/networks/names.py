@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 
 from ...locales import LANGUAGES, translate
 from ...stepping.keys import QuantityKey
@@ -27,12 +28,13 @@ class QuantityNames:
 
     def __init__(self, trace: BackpropTrace, keys: Iterable[QuantityKey]) -> None:
         self._trace, self._keys = trace, keys
+        self.format_label = cache(self._format_label)  # for each student of a class
         self._indexes: dict[str, dict[str, list[QuantityKey]]] = {}
 
     def format_name(self, key: QuantityKey) -> str:
         return self._add_qualifiers(_spell_symbol(self._trace.get_quantity(key).symbol), key, "en")
 
-    def format_label(self, key: QuantityKey, lang: str) -> str:
+    def _format_label(self, key: QuantityKey, lang: str) -> str:
         return self._add_qualifiers(to_text(self._trace.get_quantity(key).symbol), key, lang)
 
     def _add_qualifiers(self, symbol: str, key: QuantityKey, lang: str) -> str:
