@@ -8,7 +8,6 @@ from ...checking.networks.mistakes import CHANGES, get_form_rank
 from ...checking.networks.trace_replay import TraceEquations
 from ...documents import Image, Section
 from ...stepping.keys import QuantityKey
-from ...stepping.network.neuron_form import build_equation, build_general_formula
 from ...stepping.network.quantities import QUANTITY_KINDS
 from ...stepping.network.steps import PHASES
 from ...stepping.network.trace import BackpropTrace
@@ -76,8 +75,8 @@ class NetworkCalculation(Calculation):
         quantities = self._neuron_trace.get_quantities(key)
         if not is_updated(key):
             has_step = self._neuron_trace.get_step_number(key)
-            return build_general_formula(quantities, key) if has_step else None
-        equation = build_equation(quantities.with_letters({key.i: "i", key.j: "j"}), key)
+            return quantities.build_general_formula(key) if has_step else None
+        equation = quantities.with_letters({key.i: "i", key.j: "j"}).build_equation(key)
         return rewrite(_mark_new_values(equation, key).to_chain(Style(), "symbols"), get_symbol)
 
     def get_phase(self, key: QuantityKey) -> str:
