@@ -338,7 +338,7 @@ def benchmark_moons(sizes, penalty, target):
 
 
 def benchmark_characters():
-    """The example's model. micrograd indexes plain lists, and takes one step, which is scaled up."""
+    """The example's model. micrograd indexes plain lists, and its one step is scaled up."""
     example = load_example("characters")
     X, D = (rows[: BATCH_COUNT * BATCH_SIZE] for rows in example.make_samples())
     model = example.CharacterModel()

@@ -72,9 +72,7 @@ if __name__ == "__main__":
     random.seed(0)
     model = CharacterModel()
     X, D = make_samples()
-    history = train(
-        model, X, D, 0.01, 300, compute_log_loss, batch_size=128, optimizer="adam", seed=0
-    )
+    history = train(model, X, D, 0.02, 300, compute_log_loss, optimizer="adam")
     print(f"engine {history.engine}")
     print(f"loss {history.loss[-1]:.3f}, lowest possible {compute_conditional_entropy(X, D):.3f}")
     print(*(generate_word(model) for _ in range(6)))

@@ -141,7 +141,7 @@ class BatchFunction:
             values[result.rows] = result.outputs[0]
             if isinstance(result, ArrayResult):
                 gradients[:, result.rows] = result.argument_grads[:variable_count]
-                if parameter_gradient is not None:
+                if parameter_gradient is not None and self._parameter_count:
                     parameter_gradient += result.leaf_grads[: len(self._parameters)]
                 continue
             row, variables = result.rows, result.arguments[:variable_count]
@@ -255,14 +255,26 @@ class BatchFunction:
         return ScalarResult(row, [y._data for y in outputs], arguments, outputs)
 
     def _trace(self, numbers: list[float]) -> TracedCall:
-        options = self._variable_count, self._parameters, self._differentiate_captured
-        call = compile_call(self._function, numbers, *options)
+        def compile_with(parameters: Sequence[Value]) -> TracedCall:
+            self._parameter_count = len(parameters)
+            options = self._variable_count, parameters, self._differentiate_captured
+            call = compile_call(self._function, numbers, *options)
+            self.refers_to_watched = bool(self._watched) and call.snapshot.refers_to(self._watched)
+            return call
+
+        # A function of variables seldom uses the parameters. If it compiles, it can run again.
+        call = compile_with(() if self._variable_count else self._parameters)
+        if (
+            call.program
+            and self.refers_to_watched
+            and self._parameter_count < len(self._parameters)
+        ):
+            call = compile_with(self._parameters)
         self.program, self.fallback_reason = call.program, call.reason
         self.leaves, self._leaf_values = call.leaves, call.leaf_values
         self._remaining_attempts = self._remaining_attempts - 1 if call.may_be_transient else 0
         self.extracts_number |= call.extracts_number
         self.is_connected |= call.program is not None  # it read no number, so it lost no edge
-        self.refers_to_watched = bool(self._watched) and call.snapshot.refers_to(self._watched)
         if self._require_program and call.program is None and not self._remaining_attempts:
             raise ConcretizationError(
                 f"the function cannot run on arrays, since it {call.reason}; "

@@ -104,7 +104,7 @@ class Program:
     batched: Stage
     outputs: SlotOperand  # the gradient is that of the first output
     argument_count: int
-    differentiated_leaves: frozenset[Op]  # the kinds of them that an operation or an output uses
+    differentiated_leaves: frozenset[Op]  # the kinds that the program has
 
     @cached_property
     def numbers_per_sample(self) -> int:

@@ -59,8 +59,7 @@ class _Scheduler:
         # The backward pass starts with gradients in the first output, and in all uniform slots.
         uniform = self._build_stage(False, initialized_slots=slice(None))
         batched = self._build_stage(True, initialized_slots=outputs.slots[:1])
-        used_nodes = {*self._graph.outputs}.union(*self._inputs)
-        kinds = {self._graph.nodes[index][0] for index in used_nodes} & ir.DIFFERENTIABLE_LEAVES
+        kinds = {self._graph.nodes[index][0] for index in leaves} & ir.DIFFERENTIABLE_LEAVES
         return Program(uniform, batched, outputs, len(arguments), frozenset(kinds))
 
     def _group_nodes(self) -> dict[GroupKey, list[int]]:
