@@ -21,7 +21,7 @@ from .losses import LossChoice, Objective, Reduction
 from .network import Activations, Architecture, Initializer, Matrices, Network, initialize_weights
 from .network.architecture import validate_matrices
 from .network.base import copy_names, reject_foreign_model
-from .network.buffers import allocate_layers, load_chunks
+from .network.buffers import allocate_layers, get_rows_per_chunk
 from .network.overrides import find_replaced_method
 from .network.prediction import predict_on_matrices
 from .nn import MLP
@@ -240,11 +240,15 @@ def forward_in_chunks(
 ) -> Iterator[tuple[slice, Array, Batch]]:
     """Yield for each chunk of X its rows, its inputs as columns, and its batch after `forward`."""
     gradients = [np.empty_like(W) for W in weights]
-    p = 0
-    for rows, inputs in load_chunks(architecture, X, weights[0].dtype):
-        if inputs.shape[1] != p:
-            p = inputs.shape[1]
+    dtype = weights[0].dtype
+    # Page faults on new memory cost more than the arithmetic, so even a small job reuses arrays.
+    chunk_size = min(get_rows_per_chunk(architecture, dtype), max(len(X) // 16, 256))
+    for start in range(0, len(X), chunk_size):
+        rows = slice(start, start + chunk_size)
+        if (p := len(X[rows])) < chunk_size or start == 0:  # otherwise the arrays are reused
+            inputs = np.ones((p, 1 + X.shape[1]), dtype).T
             batch = Batch(architecture, weights, gradients, p)
+        inputs[1:] = X[rows].T
         batch.forward(inputs)
         yield rows, inputs, batch
 

@@ -1,7 +1,7 @@
 """The preallocated arrays that the recurrence in `matrix.py` reads and writes."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 lazy import numpy as np
 
@@ -67,18 +67,3 @@ def make_softmax(m: int, dtype: np.dtype[np.floating]) -> Kernel:
 def get_rows_per_chunk(architecture: Architecture, dtype: DTypeLike) -> int:
     row_count: int = CHUNK_BYTES // (sum(architecture.sizes) * np.dtype(dtype).itemsize)
     return min(max(row_count, 256), 4096)
-
-
-def load_chunks(
-    architecture: Architecture, X: Array, dtype: DTypeLike
-) -> Iterator[tuple[slice, Array]]:
-    """Yield the rows of each chunk of X, and its samples as columns until the next chunk."""
-    # Page faults on new memory cost more than the arithmetic, so even a small job reuses arrays.
-    min_chunk_count = min(max(len(X) // 250, 1), 16)
-    chunk_size = min(get_rows_per_chunk(architecture, dtype), math.ceil(len(X) / min_chunk_count))
-    buffer = np.ones((chunk_size, 1 + X.shape[1]), dtype)
-    for start in range(0, len(X), chunk_size):
-        rows = slice(start, start + chunk_size)
-        chunk = buffer[: len(X[rows])]
-        chunk[:, 1:] = X[rows]
-        yield rows, chunk.T

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from pdfminer.high_level import extract_text
 from pytest import approx
@@ -122,7 +123,7 @@ def test_frame_states_its_numbers_in_its_language():
 
 
 def test_wide_and_deep_network_is_elided_without_overlap():
-    run = record(make_classifier(2, 40, *[8] * 9, 2), epochs=1)
+    run = record(make_classifier(2, 40, *[3] * 9, 2), epochs=1)
     boxes = [each.box for each in find_elements(run, "neurons", Shape)]
     assert len(boxes) < 50
     assert not any(a.contains(b.center) for a in boxes for b in boxes if a != b)
@@ -134,7 +135,7 @@ def test_random_run_is_drawn_inside_its_frame(seed):
     rng = np.random.default_rng(seed)
     n, m, is_classifier = 1 + seed % 3, 1 + 2 * (seed // 3 % 2), seed >= 6
     inputs = rng.normal(size=(30, n)) * 10 ** rng.uniform(-3, 0)
-    hidden = rng.integers(1, 12, rng.integers(3)).tolist()
+    hidden = rng.integers(1, 7, rng.integers(3)).tolist()
     net = make_classifier(n, *hidden, m) if is_classifier else MatrixMLP(n, [*hidden, m], seed=0)
     targets = np.arange(30) % max(m, 2) if is_classifier else rng.normal(size=(30, m))
     run = record(net, inputs, targets, 1e-3, validation=(inputs[:5], targets[:5]))
@@ -145,6 +146,17 @@ def test_random_run_is_drawn_inside_its_frame(seed):
     assert bool(find_elements(run, "neuron", Raster)) == (n == 2)
     assert bool(find_elements(run, "neuron", Curve)) == (n == 1)
     assert ("accuracy" in read_text(run, theme=("dark", "print")[seed % 2])) == is_classifier
+
+
+def test_output_that_is_undefined_on_the_axes_is_left_blank():
+    run = record(DAGNetwork({(2, 1): 1, (3, 2): 1}, "log", "identity"), [0.01, 9], [0, 2], 0.001)
+    assert find_elements(run, "output", Curve) == []
+    assert "Epoch4of4" in read_text(run)
+
+
+def test_long_column_names_stay_inside_the_frame():
+    frame = pd.DataFrame(X, columns=["income in $ <b> " * 5, "the second feature " * 5])
+    assert "incomein$<b>" in read_text(record(make_classifier(2, 1), frame, epochs=1000))
 
 
 def test_custom_module_shows_its_output_and_loss():

@@ -10,6 +10,7 @@ from ....data import Array, ArrayLike
 from ....symbolic.labels import parse_label
 from ....symbolic.style import Style
 from ....training.recording import TrainingFrame, TrainingRun
+from ....utils.formatting import truncate_text
 from ...elements import Curve, Element, Group, Markers, Shape, TextBox
 from ...geometry import Point, Rect, make_polyline
 from ...text import Span, make_span
@@ -88,11 +89,16 @@ class Axes(NamedTuple):
             elements.append(Curve(tuple(make_polyline([Point(x, y), Point(x + 5, y)]))))
             text_box = Rect(x + 9, y - LINE_HEIGHT / 2 - 3, AXIS_MARGIN - 9, LINE_HEIGHT)
             elements.append(TextBox(text_box, ((Span(label, "muted"),),), "left", wraps=True))
+        max_length = int(box.width / DIGIT_WIDTH) - 8
+        x_label, y_label = (
+            make_span(parse_label(truncate_text(name, max_length)), style)
+            for name in (x_name, y_name)
+        )
         x_box = Rect(box.left, box.bottom + LINE_HEIGHT, box.width, LINE_HEIGHT)
-        y_box = Rect(box.right - 60, box.top - 38, 150, LINE_HEIGHT)
-        for name, name_box in ((x_name, x_box), (y_name, y_box)):
-            label_span = make_span(parse_label(name), style)
-            elements.append(TextBox(name_box, ((label_span,),), wraps=True))
+        elements.append(TextBox(x_box, ((x_label,),)))
+        elements.append(
+            TextBox(x_box._replace(top=box.top - 36).translate(28, 0), ((y_label,),), "right")
+        )
         return elements
 
 

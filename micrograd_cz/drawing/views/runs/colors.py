@@ -38,8 +38,8 @@ class Palette(NamedTuple):
         return np.column_stack([rgb, alpha]).round().astype(np.uint8)
 
     def compute_signed_pixels(self, levels: Array) -> Array:
-        """Return RGBA for numbers from −1 to 1. A nan is transparent."""
-        levels = np.nan_to_num(levels).clip(-1, 1)
+        """Return RGBA for numbers from −1 to 1."""
+        levels = levels.clip(-1, 1)
         return self.compute_class_pixels((levels > 0).astype(int), abs(levels), 2)
 
     def format_signed_color(self, level: float) -> str:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 
 lazy import numpy as np
 
@@ -49,10 +50,11 @@ class NetworkPanel:
         self._boxes: dict[int, Rect] = {}
         elements = self._arrange_neurons(box, style)
         ports = {j: Point(each.left, each.center.y) for j, each in self._boxes.items()}
-        if len(self._graph.outputs) == 1:
-            (j,), panel = self._graph.outputs, output.axes.box
-            ports[j] = Point(panel.left, panel.center.y)
-            elements.append(_paint_label(j, Point(panel.center.x, panel.top - LABEL_HEIGHT), style))
+        first_output, panel = self._graph.outputs[0], output.axes.box
+        ports.setdefault(first_output, Point(panel.left, panel.center.y))
+        if not output.is_multiclass:
+            top = Point(panel.left + 25, panel.top - LABEL_HEIGHT)
+            elements.append(_paint_label(first_output, top, style))
         self._background = Group("neurons", tuple(elements))
         self._lane_counts = Counter[tuple[Rect, bool]]()  # above and below each neuron
         self._routes = {
@@ -126,17 +128,18 @@ class NetworkPanel:
         for edge, route in self._routes.items():
             w = self._get_weight(frame, edge)
             # Linear for small weights and logarithmic for large ones, which a divergence has.
-            fraction = math.asinh(abs(w)) / max(math.asinh(self._max_weight), 2)
+            fraction = math.asinh(abs(w)) / max(math.asinh(self._max_weight), 1)
             width = 0.2 + fraction * self._max_stroke_width
             is_dashed = self._palette.is_grayscale and w < 0
             edges.append(Curve(route, self._palette.get_color(w > 0), round(width, 1), is_dashed))
-        outputs = {} if self._grid is None else self._compute_outputs(frame, self._grid)
+        outputs = {}
+        with suppress(ArithmeticError, ValueError):  # an overflow, or a point outside the domain
+            outputs = {} if self._grid is None else self._compute_outputs(frame, self._grid)
         maps = [Group("neuron", (self._paint_output(j, y),)) for j, y in outputs.items()]
         return [Group("weights", tuple(edges)), *maps, self._background]
 
     def _paint_output(self, j: int, y: Array) -> Element:
         graph, box, role = self._graph, self._boxes[j], self._graph.get_role(j)
-        y = np.nan_to_num(y)
         if role != "input" and graph.get_activation(j).name == "sigmoid":
             levels = 2 * y - 1  # the sign is that of ξ
         else:
@@ -173,4 +176,4 @@ class NetworkPanel:
                 return [y[j] for j in graph.order]
 
             outputs |= zip(graph.order, BatchFunction(compute_neurons).compute_outputs(X.T).T)
-        return {j: outputs[j] for j in self._boxes}
+        return {j: outputs[j] for j in self._boxes if np.isfinite(outputs[j]).all()}

@@ -1,5 +1,8 @@
 """The output of a model with its samples: over the plane, along a line, or against the targets."""
 
+from contextlib import suppress
+from itertools import count
+
 lazy import numpy as np
 
 from ....data import Array, Dataset
@@ -11,7 +14,7 @@ from ...text import Marker, Spans
 from .charts import Axes, Scale
 from .colors import Palette, make_heat_map, make_key
 
-GRID_SIDE, MARKER_SIZE, MAX_LISTED_CLASSES = 64, 9, 10
+GRID_SIDE, MAX_LARGE_MARKERS, MAX_LISTED_CLASSES = 64, 20, 10
 TARGET_LEVEL_COUNT = 9  # of the colors of a regression's samples
 
 
@@ -23,19 +26,17 @@ class OutputPanel:
         self._sets = [each for each in (samples, run.validation_samples) if each is not None]
         X = np.concatenate([each.X for each in self._sets])
         self.input_count = X.shape[1]
-        self._output_count = run[0].predict(X[:1]).shape[1]
+        output_count = run[0].predict(X[:1]).shape[1]
         is_distribution = np.allclose(samples.D.sum(axis=1), 1) and samples.D.min() >= 0
-        self._is_multiclass = self._output_count > 1 and (
-            samples.D.shape[1] == 1 or is_distribution
-        )
+        self.is_multiclass = output_count > 1 and (samples.D.shape[1] == 1 or is_distribution)
         targets = np.concatenate([*map(self._get_targets, self._sets)])
         self._labels: Array = np.unique(targets)
-        if self._is_multiclass:
-            self._labels = np.arange(self._output_count)
-        self._has_classes = self._is_multiclass or len(self._labels) == 2
+        if self.is_multiclass:
+            self._labels = np.arange(output_count)
+        self._has_classes = self.is_multiclass or len(self._labels) == 2
         self._target_scale = Scale.enclose(targets, margin=0)
 
-        output_scale = Scale.enclose(np.arange(2) if self._is_multiclass else targets, 0.15)
+        output_scale = Scale.enclose(np.arange(2) if self.is_multiclass else targets, 0.15)
         names = samples.feature_names or (("x",) if self.input_count == 1 else ("x₁", "x₂"))
         if self.input_count <= 2:
             y_scale = Scale.enclose(X[:, 1]) if self.input_count == 2 else output_scale
@@ -44,11 +45,11 @@ class OutputPanel:
             classes = Scale(self._labels[0] - 0.5, self._labels[-1] + 0.5, min_step=1)
             self.axes = Axes(box, classes if self._has_classes else output_scale, output_scale)
             names = "d", "y"
-        scales = self.axes.paint_scales(names[0], names[1] if names[1:] else "y", style)
-        self._axes_group = Group("axes", tuple(scales))
-        self.legend = self._make_legend(samples, style)
+        elements = self.axes.paint_scales(names[0], names[1] if names[1:] else "y", style)
         if self.input_count <= 2:
-            self._markers = self._paint_samples([*map(self._locate_samples, self._sets)])
+            elements += self._paint_samples([*map(self._locate_samples, self._sets)])
+        self._background = Group("samples", tuple(elements))
+        self.legend = self._make_legend(samples, style)
 
     def make_grid(self, side: int) -> Array:
         """Return inputs at the centers of the pixels, by rows from the top, or along the line."""
@@ -59,43 +60,34 @@ class OutputPanel:
         return np.column_stack([np.tile(xs, side), np.repeat(ys[::-1], side)])
 
     def paint(self, frame: TrainingFrame) -> list[Element]:
+        elements: list[Element] = [self._background]
+        with suppress(ArithmeticError, ValueError):  # an overflow, or a point outside the domain
+            elements.insert(0, Group("output", self._paint_output(frame)))
+        return elements
+
+    def _paint_output(self, frame: TrainingFrame) -> tuple[Element, ...]:
         axes, palette = self.axes, self._palette
         if self.input_count > 2:
-            points = [
-                self._locate_outputs(each, self._predict(frame, each.X)) for each in self._sets
-            ]
-            ideal_outputs = (1, 1) if self._is_multiclass else axes.y[:2]
-            ideal_targets = axes.x[:2] if self._is_multiclass else axes.y[:2]
-            ideal = axes.make_curve(ideal_targets, ideal_outputs, "muted_edge", 1.5)
-            return [self._axes_group, Group("output", (ideal,)), self._paint_samples(points)]
-        grid = self.make_grid(GRID_SIDE)
-        Y = self._predict(frame, grid)
-        output: list[Element]
-        if self.input_count == 1 and self._is_multiclass:
-            output = [axes.make_curve(grid, y, palette.get_color(k), 3) for k, y in enumerate(Y.T)]
-        elif self.input_count == 1:
-            output = [axes.make_curve(grid, Y[:, 0], "foreground", 3)]
-        elif self._is_multiclass:
+            points = [self._locate_outputs(each, frame.predict(each.X)) for each in self._sets]
+            xs, ys = (axes.x[:2], (1, 1)) if self.is_multiclass else (axes.y[:2], axes.y[:2])
+            return axes.make_curve(xs, ys, "muted_edge", 1.5), *self._paint_samples(points)
+        Y = frame.predict(grid := self.make_grid(GRID_SIDE))
+        if self.input_count == 1:
+            colors = map(palette.get_color, count()) if self.is_multiclass else ["foreground"]
+            return tuple(axes.make_curve(grid, y, color, 3) for y, color in zip(Y.T, colors))
+        if self.is_multiclass:
             margins = np.diff(np.sort(Y)[:, -2:])[:, 0].clip(0, 1)
             pixels = palette.compute_class_pixels(Y.argmax(axis=1), margins, len(Y.T))
-            output = [make_heat_map(axes.box, pixels)]
         else:
-            levels = 2 * self._target_scale.to_fractions(Y[:, 0]) - 1
-            output = [make_heat_map(axes.box, palette.compute_signed_pixels(levels))]
-        return [Group("output", tuple(output)), self._axes_group, self._markers]
-
-    def _predict(self, frame: TrainingFrame, X: Array) -> Array:
-        try:
-            return frame.predict(X)
-        except ArithmeticError, ValueError:  # an overflow, or a point outside the model's domain
-            return np.full((len(X), self._output_count), np.mean(self._target_scale[:2]))
+            pixels = palette.compute_signed_pixels(2 * self._target_scale.to_fractions(Y[:, 0]) - 1)
+        return (make_heat_map(axes.box, pixels),)
 
     def _get_targets(self, samples: Dataset) -> Array:
-        is_one_hot = self._is_multiclass and samples.D.shape[1] > 1
+        is_one_hot = self.is_multiclass and samples.D.shape[1] > 1
         return (samples.D.argmax(axis=1) if is_one_hot else samples.D[:, 0]).astype(float)
 
     def _locate_samples(self, samples: Dataset) -> tuple[Point, ...]:
-        heights = self._get_targets(samples) * (not self._is_multiclass)
+        heights = self._get_targets(samples) * (not self.is_multiclass)
         return self.axes.to_points(
             samples.X[:, 0], samples.X[:, 1] if self.input_count == 2 else heights
         )
@@ -104,11 +96,12 @@ class OutputPanel:
         """Return each target with its output. A class is spread out, and has its own output."""
         targets = self._get_targets(samples)
         offsets = np.linspace(-0.3, 0.3, len(Y)) * self._has_classes
-        columns = targets.astype(int) if self._is_multiclass else 0
+        columns = targets.astype(int) if self.is_multiclass else 0
         return self.axes.to_points(targets + offsets, Y[np.arange(len(Y)), columns])
 
-    def _paint_samples(self, points_by_set: list[tuple[Point, ...]]) -> Group:
+    def _paint_samples(self, points_by_set: list[tuple[Point, ...]]) -> list[Markers]:
         palette, markers = self._palette, []
+        size = 20 if len(self._sets[0]) <= MAX_LARGE_MARKERS else 11
         for is_validation, (samples, points) in enumerate(zip(self._sets, points_by_set)):
             targets = self._get_targets(samples)
             if self._has_classes:
@@ -121,20 +114,20 @@ class OutputPanel:
                 centers = tuple(point for point, index in zip(points, indices) if index == k)
                 is_round = palette.is_round(k) or not self._has_classes
                 if is_validation:
-                    markers.append(Markers(centers, MARKER_SIZE + 6, None, "foreground", is_round))
+                    markers.append(Markers(centers, size + 4, None, "foreground", is_round))
                 if self._has_classes or self.input_count != 2:
                     fill = palette.get_color(k * self._has_classes)
                     stroke = "foreground" if palette.is_grayscale else "background"
                 else:  # the heat map's color for the target, over an opaque marker
-                    markers.append(Markers(centers, MARKER_SIZE + 2, "background"))
+                    markers.append(Markers(centers, size, "background"))
                     level = 2 * k / (TARGET_LEVEL_COUNT - 1) - 1
                     fill, stroke = palette.format_signed_color(level), "edge"
-                markers.append(Markers(centers, MARKER_SIZE + 2, fill, stroke, is_round))
-        return Group("samples", tuple(markers))
+                markers.append(Markers(centers, size, fill, stroke, is_round))
+        return markers
 
     def _make_legend(self, samples: Dataset, style: Style) -> list[Spans]:
         palette, legend = self._palette, []
-        if self._has_classes and len(self._labels) <= MAX_LISTED_CLASSES:
+        if self._has_classes and self.input_count <= 2 and len(self._labels) <= MAX_LISTED_CLASSES:
             names = [style.translate("runs.class", style.format_number(k)) for k in self._labels]
             if samples.target_names and len(samples.target_names) == len(names):
                 names = list(samples.target_names)
