@@ -256,6 +256,3 @@ class NeuronForm(Quantities):
             yield from (make_key("total_dE_dw", j, i) for j, i in edges)
         kinds = self._list_update_kinds()
         yield from (make_key(kind, j, i) for j, i in edges for kind in kinds)
-
-
-build_equation, build_general_formula = NeuronForm.build_equation, NeuronForm.build_general_formula
