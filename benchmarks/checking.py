@@ -237,7 +237,7 @@ def print_engine_accuracy():
         cases = [(m, check_engine(m.load_class())) for m in mutants.MUTANTS if m.engine == engine]
         found_count = sum(report.status == "fail" for _, report in cases)
         named_count = sum(
-            [finding[:2] for finding in report.findings] == [(m.method, m.mistake)]
+            [fault[:2] for fault in report.faults] == [(m.method, m.mistake)]
             for m, report in cases
         )
         print_row(engine, false_alarm_count, duration, len(cases), found_count, named_count)

@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import ClassVar, Literal
 
 from ..symbolic.style import Style
 from ..utils.formatting import Printable, format_table
@@ -68,3 +68,20 @@ class TableReport(Printable):
             f'<div class="tex2jax_ignore mathjax_ignore">'
             f"<p><b>{html.escape(self._format_title())}</b></p>{table}{''.join(remarks)}</div>"
         )
+
+
+class CheckReport(TableReport):
+    """True only on a pass. Its phrases are in the catalog's `section`."""
+
+    section: ClassVar[str]
+    style: Style
+
+    @property
+    def status(self) -> Status:
+        raise NotImplementedError
+
+    def __bool__(self) -> bool:
+        return self.status == "pass"
+
+    def _translate(self, name: str, *arguments: object) -> str:
+        return self.style.translate(f"{self.section}.{name}", *arguments)

@@ -16,6 +16,9 @@ from typing import Any
 from ..engine import Value
 from ..ops import TABLE, Op, make_opaque_op, make_power_op, raise_missing_implementation
 from ..protocols.closures import zero_gradients
+from ..protocols.node import is_foreign_node
+
+__all__ = ["get_expected_gradient", "get_original", "import_graph", "is_foreign_node"]
 
 type Partials = dict[Value, float]  # by input, summed over its slots
 
@@ -26,10 +29,6 @@ _USUAL_EXPONENTS = (2.0, 3.0, -1.0, -2.0, 0.5, -0.5)
 class ImportedValue(Value):
     original: Any
     expected_grad: float | None = None
-
-
-def is_foreign_node(x: object) -> bool:
-    return not isinstance(x, Value) and all(hasattr(x, a) for a in ("data", "grad", "backward"))
 
 
 def get_original(node: Value) -> Any:

@@ -72,6 +72,8 @@ EDITS = {
         (UPSTREAM, "backward", "node._backward()",
          "node.grad = 1.0 if node._prev else node.grad; node._backward()"),
         ("wrong_derivative", "backward", "node._backward()", "node.grad = 1.0; node._backward()"),
+        ("wrong_derivative", "__mul__", "b.data * out.grad", "b.data * min(out.grad, 8)"),
+        ("wrong_order", "backward", "reversed(order)", "order[:-12:-1]"),
         ("missing_input", "__add__", '(a, b), "+"', '(a,), "+"'),
         ("missing_input", "__mul__", '(a, b), "*"', '(b,), "*"'),
         ("missing_input", "exp", '(self,), "exp"', '(), "exp"'),

@@ -5,7 +5,6 @@ import runpy
 import shutil
 
 import micrograd.engine
-import numpy as np
 import pytest
 
 from micrograd_cz import Value, check_engine
@@ -14,6 +13,7 @@ from tests.helpers import ROOT, run_python
 
 VALID_VARIANTS = {
     "float32": ("partials", ("float(data), 0", "__import__('numpy').float32(data), 0")),
+    "NumPy arrays": ("closures", ("= data, 0.0", "= map(__import__('numpy').array, (data, 0.0))")),
     "log with an epsilon": ("partials", ("log(self.data)", "log(self.data + 1e-8)")),
     "ReLU's derivative is 1 at 0": ("closures", ("self.data > 0", "self.data >= 0")),
     "gradients are reset": (
@@ -68,7 +68,7 @@ def test_micrograd_passes_with_notes_on_its_two_limits():
 @pytest.mark.parametrize("mutant", MUTANTS, ids=lambda m: f"{m.engine}-{m.method}-{m.mistake}")
 def test_mutant_is_named_and_its_example_reproduces_it(mutant):
     report = check_engine(mutant.load_class())
-    assert [(f.method, f.mistake) for f in report.findings] == [(mutant.method, mutant.mistake)]
+    assert [(f.method, f.mistake) for f in report.faults] == [(mutant.method, mutant.mistake)]
     assert report.failing_operations == [mutant.method] * (mutant.method in report.operations)
     code = "\n".join(re.findall(r"^    (.*)", report.to_text(), re.MULTILINE))
     printed = []
@@ -139,7 +139,7 @@ def test_class_without_operations_does_not_pass():
             self.data, self.grad = data, 0
 
     assert check_engine(Bare).status == "inconclusive"
-    assert check_engine(np.float64).mistakes == ["raised_error"]
+    assert check_engine(float).mistakes == ["raised_error"]
     with pytest.raises(TypeError, match="must be a class"):
         check_engine(Value(1))
 

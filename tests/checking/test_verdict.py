@@ -136,3 +136,11 @@ def test_networks_with_dead_or_saturated_units_pass(activation, input_scale, see
         return net.gradient(X, D)[0]
 
     assert gradcheck(compute_loss, weights, grad=gradient).status == "pass"
+
+
+@pytest.mark.parametrize(
+    ("grad", "is_subgradient"), [([1, 0, 0.4, 0.6], True), ([1, 1, 0, 0], False)]
+)
+def test_each_of_two_ties_needs_its_own_subgradient(grad, is_subgradient):
+    report = gradcheck(lambda a, b, c, d: max(a, b) + max(c, d), [1, 1, 2, 2], grad=grad)
+    assert bool(report) == is_subgradient

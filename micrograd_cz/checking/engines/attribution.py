@@ -1,47 +1,47 @@
-"""From a failing program to the mistake, and to the method at fault."""
+"""From a failing snippet to the mistake, and to the method at fault."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from .execution import Executor, Failure, is_close
+from .execution import Failure, Runner, is_close
 
 
-class Finding(NamedTuple):
+class Fault(NamedTuple):
     method: str  # an operation, or shared code such as "backward"
     mistake: str
     failure: Failure
 
 
-def name_single_mistake(executor: Executor, failure: Failure) -> str:
-    """Name the mistake in a program of one operation on leaves."""
-    program, (step,) = failure.program, failure.program.steps
+def name_single_mistake(runner: Runner, failure: Failure) -> str:
+    """Name the mistake in a snippet of one operation on leaves."""
+    snippet, (step,) = failure.snippet, failure.snippet.steps
     if failure.is_in_backward_pass:
-        is_unreachable = failure.actual == 0 and not executor.is_recorded(program, failure.name)
+        is_unreachable = failure.actual == 0 and not runner.is_recorded(snippet, failure.name)
         return "missing_input" if is_unreachable else "wrong_derivative"
     if step.operation.swapped:
         swapped_step = step._replace(
             operation=replace(step.operation, reference=step.operation.swapped)
         )
-        swapped = replace(program, steps=[swapped_step]).reference
+        swapped = replace(snippet, steps=[swapped_step]).reference
         if swapped and failure.name == "y" and is_close(failure.actual, swapped["y"].data):
             return "swapped_operands"
     return "wrong_value"
 
 
 def name_outer_mistake(failure: Failure) -> str:
-    """Name the mistake in a program whose node u has a gradient other than 1."""
-    upstream = failure.program.reference["u"].grad
+    """Name the mistake in a snippet whose node u has a gradient other than 1."""
+    upstream = failure.snippet.reference["u"].grad
     is_local = upstream and is_close(failure.actual, failure.expected / upstream)
     return "missing_upstream_gradient" if is_local else "wrong_derivative"
 
 
-def find_shared_fault(executor: Executor, findings: Mapping[str, Finding | None]) -> Finding | None:
+def find_shared_fault(runner: Runner, faults: Mapping[str, Fault | None]) -> Fault | None:
     """Return the one fault, if any, that makes all these operations fail in the same stage."""
-    found = [each for each in findings.values() if each]
+    found = [each for each in faults.values() if each]
     found = [each for each in found if each.failure.is_in_backward_pass] or found
-    failures = [finding.failure for finding in found]
-    passing = [method for method, finding in findings.items() if not finding]
+    failures = [fault.failure for fault in found]
+    passing = [method for method, fault in faults.items() if not fault]
     # A sum passes where every gradient is 1, since its partial derivatives are 1.
     is_only_sum = passing == ["__add__"] and all(each.actual == 1 for each in failures)
     if not found or (passing and not is_only_sum):
@@ -53,39 +53,37 @@ def find_shared_fault(executor: Executor, findings: Mapping[str, Finding | None]
         ):
             return None
     elif mistake != "raised_error":
-        is_single_step = len(failure.program.steps) == 1
+        is_single_step = len(failure.snippet.steps) == 1
         if is_single_step and not is_close(failure.nodes["y"].grad, 1):
-            return Finding("backward", "missing_seed", failure)
-        is_recorded = executor.is_recorded(failure.program, failure.name)
+            return Fault("backward", "missing_seed", failure)
+        is_recorded = runner.is_recorded(failure.snippet, failure.name)
         if len(found) == 1 and (is_single_step or failure.actual or not is_recorded):
             return None  # in a class with one working operation, that one is the likelier cause
         if all(each.actual == 0 for each in failures):
             if not is_recorded:
-                return Finding("__init__", "missing_input", failure)
+                return Fault("__init__", "missing_input", failure)
             is_seed_late = is_single_step and failure.location
-            return Finding("backward", "missing_seed" if is_seed_late else "wrong_order", failure)
+            return Fault("backward", "missing_seed" if is_seed_late else "wrong_order", failure)
         if mistake == "missing_upstream_gradient" and failure.nodes["u"].grad == 1:
-            return Finding("backward", mistake, failure)  # it sets the seed at every node
+            return Fault("backward", mistake, failure)  # it sets the seed at every node
     owners = {each.location.name if each.location else "backward" for each in failures}
-    return Finding(owners.pop(), mistake, failure) if len(owners) == 1 else None
+    return Fault(owners.pop(), mistake, failure) if len(owners) == 1 else None
 
 
-def select_causes(
-    findings: Sequence[Finding], dependencies: Mapping[str, set[str]]
-) -> list[Finding]:
-    """Return `findings` without those that follow from another. Operations have `dependencies`."""
-    causes = [finding for finding in findings if finding.method not in dependencies]
+def select_causes(faults: Sequence[Fault], dependencies: Mapping[str, set[str]]) -> list[Fault]:
+    """Return `faults` without those that follow from another. Operations have `dependencies`."""
+    causes = [fault for fault in faults if fault.method not in dependencies]
 
-    def follows_from(finding: Finding, cause: Finding) -> bool:
-        failure, methods = finding.failure, dependencies[finding.method]
+    def follows_from(fault: Fault, cause: Fault) -> bool:
+        failure, methods = fault.failure, dependencies[fault.method]
         if cause.failure.is_in_backward_pass and not failure.is_in_backward_pass:
             return False
         if cause.method in dependencies:
             return cause.method in methods
-        return bool(methods) or (len(failure.program.steps) > 1 and failure.actual == 0)
+        return bool(methods) or (len(failure.snippet.steps) > 1 and failure.actual == 0)
 
-    operations = [finding for finding in findings if finding.method in dependencies]
-    for finding in sorted(operations, key=lambda finding: len(dependencies[finding.method])):
-        if not any(follows_from(finding, cause) for cause in causes):
-            causes.append(finding)
+    operations = [fault for fault in faults if fault.method in dependencies]
+    for fault in sorted(operations, key=lambda fault: len(dependencies[fault.method])):
+        if not any(follows_from(fault, cause) for cause in causes):
+            causes.append(fault)
     return causes

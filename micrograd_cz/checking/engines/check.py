@@ -15,27 +15,27 @@ from numbers import Real
 from ...symbolic.style import Style
 from ...utils.validation import validate_integer
 from .attribution import (
-    Finding,
+    Fault,
     find_shared_fault,
     name_outer_mistake,
     name_single_mistake,
     select_causes,
 )
-from .execution import Executor, Failure, is_close, make_error_failure
-from .programs import (
-    OTHER_FUNCTIONS,
-    Operation,
-    Program,
-    Step,
-    find_operations,
-    generate_program,
-    make_program,
-)
+from .execution import Failure, Runner, is_close
 from .report import EngineReport
+from .snippets import (
+    OTHER_FUNCTIONS,
+    MethodCall,
+    Snippet,
+    Statement,
+    find_operations,
+    generate_snippet,
+    make_snippet,
+)
 
 POINTS = [(2.0, 3.0, 0.75), (-1.5, 0.5, 2.0), (0.5, -2.0, -1.5), (-3.0, -1.25, -0.5)]  # a, b, c
 POINTS_WITH_ZERO = [(0.0, 1.5), (1.5, 0.0)]  # for + − * / and a constant power, which have no kink
-RANDOM_POINT_COUNT, RANDOM_PROGRAM_COUNT, MAX_PROGRAM_SIZE = 8, 150, 20
+RANDOM_POINT_COUNT, RANDOM_SNIPPET_COUNT, MAX_SNIPPET_SIZE = 8, 150, 20
 LONG_CHAIN_LENGTH = 1500
 REFUSALS = TypeError, AttributeError, AssertionError, NotImplementedError  # of an operand's type
 
@@ -60,8 +60,8 @@ def check_engine(value_class: type, seed: int = 0, *, lang: str = "en") -> Engin
     checker = _Checker(value_class, rng)
     with redirect_stdout(io.StringIO()):  # a debugging print would run thousands of times
         checker.check_class()
-    causes = select_causes(list(checker.findings.values()), checker.dependencies)
-    if dependents := checker.findings.keys() - {cause.method for cause in causes}:
+    causes = select_causes(list(checker.faults.values()), checker.dependencies)
+    if dependents := checker.faults.keys() - {cause.method for cause in causes}:
         checker.notes["dependents"] = sorted(dependents)
     if unknown_functions := [name for name in checker.dependencies if name in OTHER_FUNCTIONS]:
         checker.notes["derivative only"] = unknown_functions
@@ -71,12 +71,12 @@ def check_engine(value_class: type, seed: int = 0, *, lang: str = "en") -> Engin
 
 class _Checker:
     def __init__(self, cls: type, rng: random.Random) -> None:
-        self._cls, self._executor, self._rng = cls, Executor(cls), rng
+        self._cls, self._runner, self._rng = cls, Runner(cls), rng
         self._operations = list(find_operations(cls))
         self.notes: dict[
             str, list[str]
         ] = {}  # the key of each phrase, with the items that it lists
-        self.findings: dict[str, Finding] = {}  # the first for each method
+        self.faults: dict[str, Fault] = {}  # the first for each method
         self.dependencies: dict[str, set[str]] = {}  # each method, with the others that it runs
         for method in dict.fromkeys(op.method for op in self._operations):
             function = getattr(cls, method)  # __radd__ = __add__ depends on __add__
@@ -84,71 +84,57 @@ class _Checker:
                 m for m in self.dependencies if getattr(cls, m) is function
             }
 
-    def _get_correct_operations(self) -> list[Operation]:
-        if self.findings.keys() - self.dependencies:  # shared code is wrong, so none is reliable
+    def _get_correct_operations(self) -> list[MethodCall]:
+        if self.faults.keys() - self.dependencies:  # shared code is wrong, so none is reliable
             return []
-        return [op for op in self._operations if op.method not in self.findings]
+        return [op for op in self._operations if op.method not in self.faults]
 
-    def _select_operation(self, *templates: str) -> Operation | None:
+    def _select_operation(self, *templates: str) -> MethodCall | None:
         operations = {  # on an operand of a subclass, Python tries the reflected method first
             op.template: op
             for op in self._get_correct_operations()
-            if f"__r{op.method[2:]}" not in self.findings
+            if f"__r{op.method[2:]}" not in self.faults
         }
         return next((operations[each] for each in templates if each in operations), None)
 
-    def _add_finding(self, method: str, mistake: str, failure: Failure) -> None:
+    def _add_fault(self, method: str, mistake: str, failure: Failure) -> None:
         mistake = "raised_error" if isinstance(failure.actual, Exception) else mistake
-        self.findings.setdefault(method, Finding(method, mistake, failure))
+        self.faults.setdefault(method, Fault(method, mistake, failure))
 
     def check_class(self) -> None:
-        self._check_constructor()
-        if self.findings:
+        if failure := self._runner.run_snippet(Snippet({"a": 2.5}, [])):
+            mistake = "wrong_derivative" if failure.expression == "a.grad" else "wrong_value"
+            self._add_fault("__init__", mistake, failure)
             return
-        with self._executor.observe_class(self.dependencies):
+        with self._runner.observe_class(self.dependencies):
             self._remove_refused_operations()
-            self._run_stage(
-                self._make_single_programs, partial(name_single_mistake, self._executor)
-            )
+            self._run_stage(self._make_single_snippets, partial(name_single_mistake, self._runner))
             if inner := self._select_operation("{} * {}", "{} + {}"):
                 # Any other error may be that of the inner operation, and later stages find it.
-                programs = partial(_make_inner_programs, inner)
-                self._run_stage(programs, lambda f: "missing_input" if f.actual == 0 else None)
+                snippets = partial(_make_inner_snippets, inner)
+                self._run_stage(snippets, lambda f: "missing_input" if f.actual == 0 else None)
             # At the root, an operation is harmless even if it ignores or overwrites a gradient.
             outer = self._select_operation("{} * {}", "{} ** 3", "{} / {}", "{}.tanh()", "{}.exp()")
             join = self._select_operation("{} + {}", "{} * {}", "{} - {}")
             if outer:
-                self._run_stage(partial(_make_outer_programs, outer), name_outer_mistake)
+                self._run_stage(partial(_make_outer_snippets, outer), name_outer_mistake)
             if join:
-                programs = partial(_make_shared_programs, join)
-                self._run_stage(programs, lambda failure: "overwritten_gradient")
+                snippets = partial(_make_shared_snippets, join)
+                self._run_stage(snippets, lambda failure: "overwritten_gradient")
             if op := self._select_operation("{} + {}", "{} * {}"):
                 self._check_order(op)
-            if self._operations and not self.findings:
-                self._check_random_programs()
-        if op and not self.findings:
+            if self._operations and not self.faults:
+                self._check_random_snippets()
+        if op and not self.faults:
             self.notes |= {key: [] for key in _find_limitations(self._cls, op)}
-
-    def _check_constructor(self) -> None:
-        program = Program({"a": 2.5}, [])
-        try:
-            node = self._cls(2.5)
-            data, grad = node.data, node.grad or 0
-        except Exception as error:
-            self._add_finding("__init__", "raised_error", make_error_failure(program, error, False))
-            return
-        if not is_close(data, 2.5):
-            self._add_finding("__init__", "wrong_value", Failure(program, "a.data", 2.5, data))
-        if not is_close(grad, 0):
-            self._add_finding("__init__", "wrong_derivative", Failure(program, "a.grad", 0, grad))
 
     def _remove_refused_operations(self) -> None:
         """Do not test `a ** b` or `a + 3` if the class refuses it, but supports another form."""
         # `number ** node` may give a node, which a class without `a ** b` stores as its data.
         refusals, refused = (*REFUSALS, self._cls), []
         for op in self._get_correct_operations():
-            failure = self._executor.run_program(_make_single_program(op, POINTS[0]))
-            self.dependencies[op.method] |= self._executor.called_methods - {op.method}
+            failure = self._runner.run_snippet(_make_single_snippet(op, POINTS[0]))
+            self.dependencies[op.method] |= self._runner.called_methods - {op.method}
             if op.is_optional and failure and isinstance(failure.actual, refusals):
                 refused.append(op)
         supported_methods = {op.method for op in self._operations if op not in refused}
@@ -160,96 +146,100 @@ class _Checker:
 
     def _run_stage(
         self,
-        make_programs: Callable[[Operation], Iterable[Program]],
+        make_snippets: Callable[[MethodCall], Iterable[Snippet]],
         name_mistake: Callable[[Failure], str | None],
     ) -> None:
         operations = self._get_correct_operations()
         for op in operations:
-            for program in make_programs(op) if op.method not in self.findings else ():
-                failure = self._executor.run_program(program)
+            for snippet in make_snippets(op) if op.method not in self.faults else ():
+                failure = self._runner.run_snippet(snippet)
                 if failure and (mistake := name_mistake(failure)):
-                    self._add_finding(op.method, mistake, failure)
+                    self._add_fault(op.method, mistake, failure)
                     break
         methods = [op.method for op in operations if not self.dependencies[op.method]]
-        findings = {method: self.findings.get(method) for method in methods}
-        if shared := find_shared_fault(self._executor, findings):
-            for finding in filter(None, findings.values()):
-                if finding.failure.is_in_backward_pass == shared.failure.is_in_backward_pass:
-                    del self.findings[finding.method]
-            self._add_finding(*shared)
+        faults = {method: self.faults.get(method) for method in methods}
+        if shared := find_shared_fault(self._runner, faults):
+            for fault in filter(None, faults.values()):
+                if fault.failure.is_in_backward_pass == shared.failure.is_in_backward_pass:
+                    del self.faults[fault.method]
+            self._add_fault(*shared)
 
-    def _make_single_programs(self, op: Operation) -> Iterator[Program]:
+    def _make_single_snippets(self, op: MethodCall) -> Iterator[Snippet]:
         numbers = [self._rng.randrange(-395, 400, 10) / 100 for _ in range(2 * RANDOM_POINT_COUNT)]
         points = [*POINTS, *zip(numbers[::2], numbers[1::2])]
         if op.swapped and op.template != "{} ** {}":
             points += POINTS_WITH_ZERO
-        return (_make_single_program(op, point) for point in points)
+        return (_make_single_snippet(op, point) for point in points)
 
-    def _check_order(self, op: Operation) -> None:
+    def _check_order(self, op: MethodCall) -> None:
         """All numbers are positive, so a repeated node adds too much, an early one too little."""
-        leaves, u, v = _make_leaves(POINTS[0]), Step("u", op, "ab"), Step("v", op, "uc")
-        programs = [
-            make_program(leaves, u, v, Step("w", op, "uc"), Step("y", op, "vw")),
-            make_program(leaves, u, v, Step("w", op, "vc"), Step("y", op, "uw")),
-            replace(_make_single_program(op, POINTS[0]), is_repeated=True),
+        leaves, u, v = _make_leaves(POINTS[0]), Statement("u", op, "ab"), Statement("v", op, "uc")
+        snippets = [
+            make_snippet(leaves, u, v, Statement("w", op, "uc"), Statement("y", op, "vw")),
+            make_snippet(leaves, u, v, Statement("w", op, "vc"), Statement("y", op, "uw")),
+            replace(_make_single_snippet(op, POINTS[0]), is_repeated=True),
         ]
-        for failure in filter(None, map(self._executor.run_program, programs)):
+        for failure in filter(None, map(self._runner.run_snippet, snippets)):
             is_excessive = (
                 isinstance(failure.actual, Real) and float(failure.actual) > failure.expected
             )
             mistake = "repeated_node" if is_excessive else "wrong_order"
-            self._add_finding("backward", mistake, failure)
+            self._add_fault("backward", mistake, failure)
 
-    def _check_random_programs(self) -> None:
+    def _check_random_snippets(self) -> None:
         """Blame a step that fails by itself, with the same numbers, and otherwise the order."""
-        sizes = (2 + index % MAX_PROGRAM_SIZE for index in range(RANDOM_PROGRAM_COUNT))
-        programs = [generate_program(self._rng, self._operations, size) for size in sizes]
-        programs.sort(key=lambda program: len(program.steps))
-        if not (failure := next(filter(None, map(self._executor.run_program, programs)), None)):
+        sizes = (2 + index % MAX_SNIPPET_SIZE for index in range(RANDOM_SNIPPET_COUNT))
+        snippets = [generate_snippet(self._rng, self._operations, size) for size in sizes]
+        snippets.sort(key=lambda snippet: len(snippet.steps))
+        if not (failure := next(filter(None, map(self._runner.run_snippet, snippets)), None)):
             return
-        nodes, product = failure.program.reference, self._select_operation("{} * {}")
-        for target, op, operands in failure.program.steps:
+        nodes, product = failure.snippet.reference, self._select_operation("{} * {}")
+        for target, op, operands in failure.snippet.steps:
             leaves = {"c": nodes[target].grad} | {x: nodes[y].data for x, y in zip("ab", operands)}
-            steps = [Step("u", op, "ab"[: op.arity])] + (
-                [Step("y", product, "uc")] if product else []
+            steps = [Statement("u", op, "ab"[: op.arity])] + (
+                [Statement("y", product, "uc")] if product else []
             )
-            if smaller := self._executor.run_program(make_program(leaves, *steps)):
+            if smaller := self._runner.run_snippet(make_snippet(leaves, *steps)):
                 mistake = "wrong_derivative" if smaller.is_in_backward_pass else "wrong_value"
-                self._add_finding(op.method, mistake, smaller)
+                self._add_fault(op.method, mistake, smaller)
                 return
-        self._add_finding("backward", "wrong_order", failure)
+        self._add_fault("backward", "wrong_order", failure)
 
 
 def _make_leaves(point: Sequence[float]) -> dict[str, float]:
     return dict(zip("abc", point))
 
 
-def _make_single_program(op: Operation, point: Sequence[float]) -> Program:
-    return make_program(_make_leaves(point), Step("y", op, "ab"[: op.arity]))
+def _make_single_snippet(op: MethodCall, point: Sequence[float]) -> Snippet:
+    return make_snippet(_make_leaves(point), Statement("y", op, "ab"[: op.arity]))
 
 
-def _make_inner_programs(inner: Operation, op: Operation) -> Iterator[Program]:
-    """Yield programs in which one operand of `op` is itself computed."""
+def _make_inner_snippets(inner: MethodCall, op: MethodCall) -> Iterator[Snippet]:
+    """Yield snippets in which one operand of `op` is itself computed."""
     for operands in ["u"] if op.arity == 1 else ["ub", "bu"]:
-        yield make_program(_make_leaves(POINTS[0]), Step("u", inner, "ac"), Step("y", op, operands))
+        yield make_snippet(
+            _make_leaves(POINTS[0]), Statement("u", inner, "ac"), Statement("y", op, operands)
+        )
 
 
-def _make_outer_programs(outer: Operation, op: Operation) -> Iterator[Program]:
-    """Yield programs in which the result of `op` has a gradient other than 1."""
-    u, y = Step("u", op, "ab"[: op.arity]), Step("y", outer, "uc"[: outer.arity])
-    return (make_program(_make_leaves(point), u, y) for point in POINTS)
+def _make_outer_snippets(outer: MethodCall, op: MethodCall) -> Iterator[Snippet]:
+    """Yield snippets in which the result of `op` has a gradient other than 1."""
+    u, y = Statement("u", op, "ab"[: op.arity]), Statement("y", outer, "uc"[: outer.arity])
+    return (make_snippet(_make_leaves(point), u, y) for point in POINTS)
 
 
-def _make_shared_programs(join: Operation, op: Operation) -> Iterator[Program]:
-    """Yield programs in which an operand of `op` already has a gradient."""
+def _make_shared_snippets(join: MethodCall, op: MethodCall) -> Iterator[Snippet]:
+    """Yield snippets in which an operand of `op` already has a gradient."""
     for leaves in map(_make_leaves, POINTS):
         if op.arity == 2:
-            yield make_program(leaves, Step("y", op, "aa"))
+            yield make_snippet(leaves, Statement("y", op, "aa"))
         for name in "ab"[: op.arity]:
-            yield make_program(leaves, Step("u", op, "ab"[: op.arity]), Step("y", join, "u" + name))
+            yield make_snippet(
+                leaves, Statement("u", op, "ab"[: op.arity]), Statement("y", join, "u" + name)
+            )
 
 
-def _find_limitations(cls: type, op: Operation) -> Iterator[str]:
+def _find_limitations(cls: type, op: MethodCall) -> Iterator[str]:
     """Yield the keys of notes on two faults that micrograd has too."""
     for length, pass_count, key in (3, 2, "second pass"), (LONG_CHAIN_LENGTH, 1, "recursion"):
         with suppress(Exception):

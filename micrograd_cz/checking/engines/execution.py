@@ -1,4 +1,4 @@
-"""Runs a program on the class under test, and compares its numbers with ours."""
+"""Runs a snippet on the class under test, and compares its numbers with ours."""
 
 import gc
 import math
@@ -12,9 +12,10 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from .programs import Program
+from .snippets import Snippet
 
 TOLERANCE = 1e-4  # accepts float32, and log(x + 1e-8)
+OPAQUE_TYPES = FunctionType, ModuleType, type  # they refer to more than a node's own fields
 
 type Location = traceback.FrameSummary  # its `name` is that of the enclosing method
 
@@ -23,7 +24,7 @@ type Location = traceback.FrameSummary  # its `name` is that of the enclosing me
 class Failure:
     """`expression`, such as "a.grad", has the `actual` value, or the code raises that exception."""
 
-    program: Program
+    snippet: Snippet
     expression: str
     expected: float
     actual: Any
@@ -36,13 +37,17 @@ class Failure:
         return self.expression.partition(".")[0]
 
 
+def _to_number(x: Any) -> Any:
+    return x.item() if getattr(x, "size", None) == 1 else x  # a class may store NumPy arrays
+
+
 def is_close(actual: object, expected: float, scale: float = 1.0) -> bool:
-    return isinstance(actual, Real) and math.isclose(
+    return isinstance(actual := _to_number(actual), Real) and math.isclose(
         float(actual), expected, rel_tol=TOLERANCE, abs_tol=TOLERANCE * scale
     )
 
 
-class Executor:
+class Runner:
     """Within `observe_class`, it sees which methods run, and which line assigns each gradient."""
 
     def __init__(self, cls: type) -> None:
@@ -78,62 +83,60 @@ class Executor:
                 setattr(cls, name, wrapper)
             yield
 
-    def build_graph(self, program: Program, nodes: dict[str, Any]) -> Any:
-        """Add the program's nodes to `nodes`, except leaves that are there. Return the root."""
-        nodes |= {name: self.cls(x) for name, x in program.leaves.items() if name not in nodes}
-        for target, operation, operands in program.steps:
+    def build_graph(self, snippet: Snippet, nodes: dict[str, Any]) -> None:
+        """Add the snippet's nodes to `nodes`, except leaves that are there."""
+        nodes |= {name: self.cls(x) for name, x in snippet.leaves.items() if name not in nodes}
+        for target, operation, operands in snippet.steps:
             nodes[target] = operation.function(*(nodes[name] for name in operands))
-        return nodes[target]
 
-    def run_program(self, program: Program) -> Failure | None:
-        """Return the first wrong value or leaf gradient, if the program is defined and has one."""
-        if not program.steps or not (reference := program.reference):
+    def run_snippet(self, snippet: Snippet) -> Failure | None:
+        """Return the first wrong value or leaf gradient, if the snippet is defined and has one."""
+        if not (reference := snippet.reference):
             return None
-        self.called_methods, nodes = set(), dict[str, Any]()
+        self.called_methods, nodes, is_backward = set(), dict[str, Any](), False
         try:
-            for repetition in range(1 + program.is_repeated):
-                is_in_backward_pass = False
-                for name in program.leaves if repetition else ():
+            for repetition in range(1 + snippet.is_repeated):
+                for name in snippet.leaves if repetition else ():
                     nodes[name].grad = 0.0
-                root = self.build_graph(program, nodes)
+                self.build_graph(snippet, nodes)
                 for name, node in reversed(nodes.items()):
-                    if not hasattr(node, "grad"):
-                        return Failure(program, name, reference[name].data, node)
-                    if not is_close(node.data, reference[name].data):
-                        return Failure(program, f"{name}.data", reference[name].data, node.data)
-                is_in_backward_pass = True
+                    if name not in snippet.leaves and not hasattr(node, "grad"):
+                        return Failure(snippet, name, reference[name].data, node)
+                    if not is_close(data := _to_number(node.data), reference[name].data):
+                        return Failure(snippet, f"{name}.data", reference[name].data, data)
                 self._assignments.clear()
-                root.backward()
+                if is_backward := bool(snippet.steps):
+                    nodes[snippet.steps[-1].target].backward()
+            gradients = {name: _to_number(nodes[name].grad) or 0 for name in snippet.leaves}
         except Exception as error:
-            return make_error_failure(program, error, is_in_backward_pass)
+            return Failure(snippet, "", math.nan, error, is_backward, _locate_error(error))
         scale = max(1, *(abs(node.grad) for node in reference.values()))
-        for name in program.leaves:
-            actual, expected = nodes[name].grad or 0, reference[name].grad
-            if not is_close(actual, expected, scale):
+        for name, actual in gradients.items():
+            if not is_close(actual, expected := reference[name].grad, scale):
                 assignment = self._assignments.get(id(nodes[name]))
                 location = _locate_code(*assignment) if assignment else None
-                return Failure(program, f"{name}.grad", expected, actual, True, location, nodes)
+                return Failure(
+                    snippet, f"{name}.grad", expected, actual, is_backward, location, nodes
+                )
         return None
 
-    def is_recorded(self, program: Program, leaf: str) -> bool:
+    def is_recorded(self, snippet: Snippet, leaf: str) -> bool:
         """Return whether the root refers to `leaf`, other than through a function's closure."""
         nodes: dict[str, Any] = {}
-        objects, visited_ids = [self.build_graph(program, nodes)], set()
+        self.build_graph(snippet, nodes)
+        objects, visited_ids = [nodes["y"]], set()
         for each in objects:
-            if id(each) not in visited_ids and not isinstance(
-                each, FunctionType | ModuleType | type
-            ):
+            if id(each) not in visited_ids and not isinstance(each, OPAQUE_TYPES):
                 visited_ids.add(id(each))
                 objects += gc.get_referents(each)
         return id(nodes[leaf]) in visited_ids
 
 
-def make_error_failure(program: Program, error: Exception, is_in_backward_pass: bool) -> Failure:
-    frames = traceback.walk_tb(error.__traceback__)
+def _locate_error(error: Exception) -> Location | None:
+    """Return the innermost line of the traceback that is not the checker's own."""
+    frames, directory = traceback.walk_tb(error.__traceback__), Path(__file__).parent
     locations = [_locate_code(frame.f_code, line_number) for frame, line_number in frames]
-    directory = Path(__file__).parent
-    location = next((x for x in reversed(locations) if Path(x.filename).parent != directory), None)
-    return Failure(program, "", math.nan, error, is_in_backward_pass, location)
+    return next((x for x in reversed(locations) if Path(x.filename).parent != directory), None)
 
 
 def _locate_code(code: CodeType, line_number: int) -> Location:

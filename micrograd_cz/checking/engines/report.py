@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ...symbolic.style import Style
 from ...utils.formatting import truncate_text
-from ..tables import Status, TableReport, format_mistake_name
-from .attribution import Finding
+from ..tables import CheckReport, Status, format_mistake_name
+from .attribution import Fault
 
 MAX_EXAMPLES = 3  # of one mistake
 # The line that assigns the gradient is not where these are fixed.
@@ -18,61 +18,56 @@ MAX_TEXT_LENGTH = 200  # of a message or a line from the code under test
 
 
 @dataclass(frozen=True, repr=False)
-class EngineReport(TableReport):
-    """True only on a pass. `operations` are the methods that were found and tested."""
+class EngineReport(CheckReport):
+    """`operations` are the methods that were found and tested."""
 
+    section = "engine"
     class_name: str
     operations: list[str]
-    findings: list[Finding]
+    faults: list[Fault]
     notes: list[str]
     style: Style
 
     @property
     def status(self) -> Status:
-        return "fail" if self.findings else "pass" if self.operations else "inconclusive"
+        return "fail" if self.faults else "pass" if self.operations else "inconclusive"
 
     @property
     def mistakes(self) -> list[str]:
-        return list(dict.fromkeys(finding.mistake for finding in self.findings))
+        return list(dict.fromkeys(fault.mistake for fault in self.faults))
 
     @property
     def failing_operations(self) -> list[str]:
         """The operations at fault, without those that are only built on them."""
-        return [finding.method for finding in self.findings if finding.method in self.operations]
-
-    def __bool__(self) -> bool:
-        return self.status == "pass"
+        return [fault.method for fault in self.faults if fault.method in self.operations]
 
     def _format_cause(self, mistake: str) -> str:
-        methods = ", ".join(f.method for f in self.findings if f.mistake == mistake)
-        return self.style.translate(
-            "engine.cause", format_mistake_name(mistake, self.style), methods
-        )
+        methods = ", ".join(f.method for f in self.faults if f.mistake == mistake)
+        return self._translate("cause", format_mistake_name(mistake, self.style), methods)
 
     def format_causes(self) -> str:
         return "; ".join(map(self._format_cause, self.mistakes))
 
     def _format_title(self) -> str:
-        title = self.style.translate(
-            "engine.title", self.style.translate(f"checking.{self.status}")
-        )
-        return f"{title} ({self.format_causes()})" if self.findings else title
+        title = self._translate("title", self.style.translate(f"checking.{self.status}"))
+        return f"{title} ({self.format_causes()})" if self.faults else title
 
     def _format_remarks(self) -> Iterable[str]:
         for mistake in self.mistakes:
             yield f"{self._format_cause(mistake)}: {self.style.translate(f'mistakes.{mistake}')}"
-            findings = [f for f in self.findings if f.mistake == mistake][:MAX_EXAMPLES]
-            examples = ("\n".join(self._format_example(finding)) for finding in findings)
+            faults = [f for f in self.faults if f.mistake == mistake][:MAX_EXAMPLES]
+            examples = ("\n".join(self._format_example(fault)) for fault in faults)
             yield textwrap.indent("\n\n".join(examples), "    ")
         yield from self.notes
-        key = "engine.tested" if self.operations else "engine.no operations"
-        yield self.style.translate(key, ", ".join(self.operations))
+        yield self._translate(
+            "tested" if self.operations else "no operations", ", ".join(self.operations)
+        )
 
-    def _format_example(self, finding: Finding) -> Iterator[str]:
+    def _format_example(self, fault: Fault) -> Iterator[str]:
         """Yield code to paste. Its comments have the numbers, and the line to look at."""
-        failure, translate = finding.failure, self.style.translate
+        failure, translate = fault.failure, self._translate
         actual, location = failure.actual, failure.location
-        yield from failure.program.format_code(self.class_name, failure.is_in_backward_pass)
+        yield from failure.snippet.format_code(self.class_name, failure.is_in_backward_pass)
         if isinstance(actual, Exception):
             message = f"{type(actual).__name__}: {actual}".rstrip(": ")
             yield f"# {truncate_text(message, MAX_TEXT_LENGTH)}"
@@ -82,9 +77,9 @@ class EngineReport(TableReport):
                 got = f"{float(actual):z.6g}"
             if "." not in failure.expression:
                 expected = f"{self.class_name}({expected})"
-            yield f"print({failure.expression})  # {translate('engine.numbers', expected, got)}"
-        if not (location and location.line) or finding.mistake in INDIRECT_MISTAKES:
+            yield f"print({failure.expression})  # {translate('numbers', expected, got)}"
+        if not (location and location.line) or fault.mistake in INDIRECT_MISTAKES:
             return
-        if location.name == finding.method or isinstance(actual, Exception):
+        if location.name == fault.method or isinstance(actual, Exception):
             file, line = Path(location.filename).name, truncate_text(location.line, MAX_TEXT_LENGTH)
-            yield f"# {translate('engine.line', file, location.lineno, line)}"
+            yield f"# {translate('line', file, location.lineno, line)}"

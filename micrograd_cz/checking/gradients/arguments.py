@@ -85,9 +85,9 @@ class FlatArguments:
         arrays = [_to_array(part, "grad") for part in parts]
         for name, shape, array in zip(self.names, self.shapes, arrays):
             if array.shape != shape:
+                hint = f". The gradient of {name} is transposed" if array.T.shape == shape else ""
                 raise ValueError(
-                    f"grad must have the shapes of the point: {shape} for {name}; got {array.shape}"
-                    + describe_transposed_shapes([name], [shape], [array.shape])
+                    f"grad must have these shapes: {shape} for {name}; got {array.shape}{hint}"
                 )
         return _concatenate_arrays(arrays)
 
@@ -172,19 +172,6 @@ def _match_leaves(container: Any, grad: Any, name: str) -> Iterator[object]:
             yield from _match_leaves(child, parts[key], f"{name}[{key!r}]")
         else:
             yield parts[key]
-
-
-def describe_transposed_shapes(
-    names: Sequence[str],
-    expected_shapes: Sequence[tuple[int, ...]],
-    actual_shapes: Sequence[tuple[int, ...]],
-) -> str:
-    """Return a sentence to append to a shape error for each array whose axes are reversed."""
-    return "".join(
-        f". The gradient of {name} is transposed"
-        for name, expected, actual in zip(names, expected_shapes, actual_shapes)
-        if actual != expected == actual[::-1]
-    )
 
 
 def _to_array(leaf: object, name: str) -> Array:

@@ -56,11 +56,8 @@ def gradcheck(
     >>> gradcheck(lambda a, b: a * b, [2, 3], grad=[3, -2]).arguments
     {'a': 'pass', 'b': 'fail'}
     """
-    function, arguments, style = (
-        make_scalar_function(f, upstream),
-        FlatArguments(at, f),
-        Style(lang),
-    )
+    function, style = make_scalar_function(f, upstream), Style(lang)
+    arguments = FlatArguments(at, f)
     indices, notes = _select_indices(len(arguments.values), sample, seed, style)
     if grad is not None:
         return _check_given_gradient(function, arguments, grad, indices, notes, style)

@@ -12,10 +12,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-type Direction = Literal[-1, 0, 1]  # backward, central or forward differences
+type Scheme = Literal[-1, 0, 1]  # backward, central or forward differences
 
 EPS = sys.float_info.epsilon
-SIDES: tuple[Direction, Direction] = (1, -1)
+SIDES: tuple[Scheme, Scheme] = (1, -1)
 # Not round numbers, so that no step is a multiple of a typical period.
 LARGEST_STEP, STEP_RATIO = 0.3719, 4.1231
 SAFETY_FACTOR = 3.0
@@ -61,21 +61,21 @@ class FiniteDifferenceTable:
         """Return h, rounded so that x + h is exact."""
         return (abs(self.x) + LARGEST_STEP * self.scale * STEP_RATIO**-step_index) - abs(self.x)
 
-    def compute_difference(self, step_index: int, direction: Direction) -> float:
+    def compute_difference(self, step_index: int, direction: Scheme) -> float:
         """Return f(x + h) − f(x), where h is `direction` times the step size."""
         return (
             self.evaluate_function(self.x + direction * self.get_step_size(step_index))
             - self.base_value
         )
 
-    def compute_difference_quotient(self, step_index: int, direction: Direction) -> float:
+    def compute_difference_quotient(self, step_index: int, direction: Scheme) -> float:
         h = direction * self.get_step_size(step_index)
         return self.compute_difference(step_index, direction) / h
 
     def is_constant(self, step_indices: Iterable[int]) -> bool:
         return all(self.compute_difference(i, side) == 0 for i in step_indices for side in SIDES)
 
-    def compute_estimate(self, step_index: int, direction: Direction = 0) -> Estimate:
+    def compute_estimate(self, step_index: int, direction: Scheme = 0) -> Estimate:
         """Extrapolate from this step and the two next larger ones."""
         indices = (step_index - 2, step_index - 1, step_index)
         h = [self.get_step_size(i) for i in indices]
@@ -93,7 +93,7 @@ class FiniteDifferenceTable:
             error_bound += 0.75 * abs(_extrapolate_to_zero(gaps, h, order=1)[1])
         return Estimate(fine, error_bound, step_index, rounding_error)
 
-    def select_estimate(self, direction: Direction = 0) -> tuple[Estimate | None, int]:
+    def select_estimate(self, direction: Scheme = 0) -> tuple[Estimate | None, int]:
         """Return the best estimate, and the index of the largest step that is still consistent.
 
         Large steps can agree with each other across a pole or an oscillation, and all be wrong.

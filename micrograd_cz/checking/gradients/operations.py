@@ -14,7 +14,7 @@ from .differences import EPS, FiniteDifferenceTable
 from .verdict import RELATIVE_TOLERANCE, check_derivative
 
 # Its context yields the result of f, with the leaves set to the given values.
-type GraphBuilder = Callable[[Sequence[float]], AbstractContextManager[Value]]
+type GraphRebuilder = Callable[[Sequence[float]], AbstractContextManager[Value]]
 
 MAX_NODES_PER_OPERATION = 200  # sampled evenly from the graph
 MAX_BUILTIN_INPUTS = 8  # a node with n inputs takes time n² to check
@@ -26,7 +26,7 @@ CLOSURE_ERRORS = "no _backward", "among", "ignores", "overwrites", "clips"
 def find_failing_operations(
     root: Value,
     xs: Sequence[float],
-    rebuild_graph: GraphBuilder,
+    rebuild_graph: GraphRebuilder,
     include_builtin_ops: bool,
     style: Style,
 ) -> dict[str, str]:
@@ -91,7 +91,7 @@ class _DirectionalCheck:
     """
 
     def __init__(
-        self, order: list[Value], xs: Sequence[float], rebuild_graph: GraphBuilder, seed: int
+        self, order: list[Value], xs: Sequence[float], rebuild_graph: GraphRebuilder, seed: int
     ) -> None:
         rng = random.Random(seed)
         self._direction = [rng.choice((-1, 1)) * rng.uniform(0.5, 1) * (abs(x) or 1) for x in xs]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ...symbolic.style import Style
-from ..tables import MAX_ROWS, Status, TableReport
+from ..tables import MAX_ROWS, CheckReport, Status
 from .verdict import Entry
 
 # An unresolved entry, such as a weight of a saturated unit, does not prevent a pass if its error
@@ -15,9 +15,10 @@ NEGLIGIBLE_ABSOLUTE_ERROR, NEGLIGIBLE_RELATIVE_ERROR = 0.1, 0.01
 
 
 @dataclass(frozen=True, repr=False)
-class Report(TableReport):
-    """True only on a pass. `entries` keep their order; the printed table has the worst first."""
+class Report(CheckReport):
+    """`entries` keep their order; the printed table has the worst first."""
 
+    section = "checking"
     entries: list[Entry]
     culprits: list[str]  # the names of the operations whose derivatives are wrong
     notes: list[str]
@@ -33,9 +34,6 @@ class Report(TableReport):
         """The status of each number or array in `at` that has a checked entry."""
         groups = self._entries_by_argument
         return {name: self._get_status(entries) for name, entries in groups.items()}
-
-    def __bool__(self) -> bool:
-        return self.status == "pass"
 
     def _get_status(self, entries: Sequence[Entry]) -> Status:
         if any(entry.verdict == "wrong" for entry in entries):
@@ -57,9 +55,6 @@ class Report(TableReport):
         return sorted(
             self.entries, key=lambda e: e.severity if e.verdict != "ok" else (0, 0), reverse=True
         )
-
-    def _translate(self, name: str, *arguments: object) -> str:
-        return self.style.translate(f"checking.{name}", *arguments)
 
     def _format_title(self) -> str:
         counts = Counter(entry.verdict for entry in self._sort_by_severity())

@@ -36,15 +36,17 @@ PROBABILITY_RANGE = 1e-150, 1 - 2.0**-53
 
 
 @dataclass(eq=False)
-class Block:
+class NeuronBlock:
     """`weights` and `actual`, the gradient to diagnose, have the rows [bias, w₁, …, wₙ]."""
 
     op: Op
     weights: Array
     actual: Array
     has_bias: bool
-    predecessors: list[Block | slice]  # a slice selects inputs of the network
-    successors: list[tuple[Block, slice]] = field(default_factory=list)  # with its columns there
+    predecessors: list[NeuronBlock | slice]  # a slice selects inputs of the network
+    successors: list[tuple[NeuronBlock, slice]] = field(
+        default_factory=list
+    )  # with its columns there
 
 
 class BlockValues(NamedTuple):
@@ -70,14 +72,14 @@ class BlockGradients(NamedTuple):
     parts: list[WeightGradients]
 
 
-type Gradients = Mapping[Block, BlockGradients]
+type Gradients = Mapping[NeuronBlock, BlockGradients]
 
 
 @dataclass(frozen=True)
 class ArrayReplay:
     """`layers[0]` is the first layer with weights."""
 
-    layers: list[list[Block]]
+    layers: list[list[NeuronBlock]]
     softmax: bool
     data: Dataset
     objective: Objective
@@ -88,14 +90,14 @@ class ArrayReplay:
     transform_forward: Callable[[int, Record], Record] = lambda layer_index, record: record
 
     @cached_property
-    def values(self) -> dict[Block, BlockValues]:
+    def values(self) -> dict[NeuronBlock, BlockValues]:
         """The forward pass."""
-        values: dict[Block, BlockValues] = {}
+        values: dict[NeuronBlock, BlockValues] = {}
         X = self.data.X.T.astype(float, copy=False)
         for index, layer in enumerate(self.layers):
             for block in layer:
                 pairs = [
-                    values[i][:2] if isinstance(i, Block) else (X[i], X[i])
+                    values[i][:2] if isinstance(i, NeuronBlock) else (X[i], X[i])
                     for i in block.predecessors
                 ]
                 potentials, inputs = map(_stack_rows, zip(*pairs))
@@ -166,7 +168,7 @@ class ArrayReplay:
             derivative = ActivationDerivative(block.op, xi, y, is_output)
             yield dE_dy, dE_dy * transform(derivative).compute_value()
 
-    def _make_hidden_gradient(self, block: Block, upstream: Gradients) -> HiddenGradient:
+    def _make_hidden_gradient(self, block: NeuronBlock, upstream: Gradients) -> HiddenGradient:
         W = _stack_rows([r.weights[:, 1:][:, columns] for r, columns in block.successors])
         new_W = None
         if self.learning_rate is not None:  # not with `actual`, which may be rounded
@@ -182,7 +184,11 @@ class ArrayReplay:
         )
 
     def _iterate_weight_gradients(
-        self, block: Block, deltas: Array, layer_delta: Array | None, transform: RecordTransform
+        self,
+        block: NeuronBlock,
+        deltas: Array,
+        layer_delta: Array | None,
+        transform: RecordTransform,
     ) -> Iterator[WeightGradients]:
         """Yield the biases before the other weights, since they are much cheaper."""
         p, is_mean, values = len(self.data), self.objective.is_mean, self.values[block]
@@ -208,8 +214,10 @@ def _stack_rows(arrays: Sequence[Array]) -> Array:
 
 def build_layer_blocks(
     ops: tuple[Op, ...], weights: list[Array], grads: list[Array], bias: bool
-) -> list[list[Block]]:
-    blocks = [Block(op, W, dE_dW, bias, [slice(None)]) for op, W, dE_dW in zip(ops, weights, grads)]
+) -> list[list[NeuronBlock]]:
+    blocks = [
+        NeuronBlock(op, W, dE_dW, bias, [slice(None)]) for op, W, dE_dW in zip(ops, weights, grads)
+    ]
     for block, successor in pairwise(blocks):
         block.successors, successor.predecessors = [(successor, slice(None))], [block]
     return [[block] for block in blocks]
@@ -217,9 +225,9 @@ def build_layer_blocks(
 
 def build_neuron_blocks(
     graph: NeuronGraph, weights: EdgeWeights, grads: EdgeWeights
-) -> list[list[Block]]:
+) -> list[list[NeuronBlock]]:
     input_rows = {i: slice(row, row + 1) for row, i in enumerate(graph.inputs)}
-    blocks: dict[int, Block] = {}
+    blocks: dict[int, NeuronBlock] = {}
     for j in graph.order:
         predecessors = graph.get_predecessors(j)
         W, dE_dW = (
@@ -227,9 +235,9 @@ def build_neuron_blocks(
             for numbers in (weights, grads)
         )
         sources = [blocks.get(i) or input_rows[i] for i in predecessors]
-        blocks[j] = Block(graph.get_activation(j), W, dE_dW, graph.has_bias(j), sources)
+        blocks[j] = NeuronBlock(graph.get_activation(j), W, dE_dW, graph.has_bias(j), sources)
     for j in sorted(blocks):
         for column, source in enumerate(blocks[j].predecessors):
-            if isinstance(source, Block):
+            if isinstance(source, NeuronBlock):
                 source.successors.append((blocks[j], slice(column, column + 1)))
     return [[blocks[j] for j in layer] for layer in graph.layers[1:]]

@@ -17,10 +17,9 @@ from ...network.graph import format_neurons
 from ...primitives import Array
 from ...symbolic.style import Style
 from ...utils.validation import validate_boolean, validate_positive
-from ..gradients.arguments import describe_transposed_shapes
 from .array_replay import (
     ArrayReplay,
-    Block,
+    NeuronBlock,
     WeightGradients,
     build_layer_blocks,
     build_neuron_blocks,
@@ -28,7 +27,7 @@ from .array_replay import (
 from .mistakes import CHANGES, format_general_equation, get_form_rank
 from .precision import Precision
 from .recurrence import WeightUpdate
-from .report import Diagnosis, Explanation, LayerResult, MistakeInstance
+from .report import Diagnosis, LayerResult, MistakeInstance, MistakeSet
 from .search import Hypothesis, MistakeSearch, Occurrence
 
 type WeightArrays = Sequence[ArrayLike] | Mapping[Edge, float]
@@ -115,7 +114,7 @@ def diagnose_gradient(
     return _diagnose_update(report, replay, _build_blocks(net, new_weights, "new_weights", bias))
 
 
-def _build_blocks(net: Network, numbers: Any, name: str, bias: bool) -> list[list[Block]]:
+def _build_blocks(net: Network, numbers: Any, name: str, bias: bool) -> list[list[NeuronBlock]]:
     """Return the network's blocks, with `numbers` as their `actual` arrays."""
     if isinstance(numbers, Mapping) and not bias:
         numbers = {(j, BIAS): 0.0 for j in net.graph.order if net.graph.has_bias(j)} | dict(numbers)
@@ -154,12 +153,14 @@ def _validate_arrays(
     elif shapes == expected_shapes[::-1]:
         hint = ". The layers are in reverse order"
     else:
-        names = [f"layer {index}" for index in range(len(shapes))]
-        hint = describe_transposed_shapes(names, expected_shapes, shapes)
+        pairs = enumerate(zip(shapes, expected_shapes))
+        hint = "".join(
+            f". The gradient of layer {i} is transposed" for i, (a, b) in pairs if a != b == a[::-1]
+        )
     raise ValueError(f"{expected_form}; got the shapes {shapes!r:.200}{hint}")
 
 
-def _flatten_blocks(layers: list[list[Block]], attribute: str = "actual") -> Array:
+def _flatten_blocks(layers: list[list[NeuronBlock]], attribute: str = "actual") -> Array:
     blocks = [*layer for layer in layers]
     return np.concatenate([getattr(b, attribute)[:, 1 - b.has_bias :].ravel() for b in blocks])
 
@@ -195,7 +196,9 @@ def _diagnose_layers(replay: ArrayReplay, names: Sequence[str], style: Style) ->
 
 
 @np.errstate(all="ignore")
-def _diagnose_update(report: Diagnosis, replay: ArrayReplay, new: list[list[Block]]) -> Diagnosis:
+def _diagnose_update(
+    report: Diagnosis, replay: ArrayReplay, new: list[list[NeuronBlock]]
+) -> Diagnosis:
     """Add the mistake, if any, in the step from the program's own gradient to its `new` weights."""
     w, gradient = _flatten_blocks(replay.layers, "weights"), _flatten_blocks(replay.layers)
     update, actual = WeightUpdate(w, replay.learning_rate, gradient), _flatten_blocks(new)
@@ -271,14 +274,14 @@ def _find_factor(actual: Array, expected: Array) -> float | None:
     return factor if is_multiple else None
 
 
-def _select_explanations(hypotheses: Iterable[Hypothesis], style: Style) -> list[Explanation]:
+def _select_explanations(hypotheses: Iterable[Hypothesis], style: Style) -> list[MistakeSet]:
     """Return one explanation for each set of names. The usual form of a mistake is preferred."""
 
     def rank_hypothesis(hypothesis: Hypothesis) -> tuple[int, int]:
         form_rank = sum(get_form_rank(o.change) for o in hypothesis)
         return form_rank, sum(o.scope is not None for o in hypothesis)
 
-    explanations: dict[frozenset[str], Explanation] = {}
+    explanations: dict[frozenset[str], MistakeSet] = {}
     for hypothesis in sorted(hypotheses, key=rank_hypothesis):
         if (names := frozenset(CHANGES[o.change] for o in hypothesis)) not in explanations:
             explanations[names] = tuple(

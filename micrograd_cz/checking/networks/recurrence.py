@@ -18,7 +18,7 @@ from ...primitives import ARRAYS
 from ...symbolic.expressions import Expression, Summation, Symbol, make_derivative, make_sum
 from ...symbolic.namespace import EXPRESSIONS, make_call
 
-type Operand = Any  # an array or an Expression; under a sum, also a list with one for each term
+type Field = Any  # an array or an Expression; under a sum, also a list with one for each term
 
 ALL_TERMS, FIRST_TERM, LAST_TERM = slice(None), slice(1), slice(-1, None)
 
@@ -30,7 +30,7 @@ _DE_DXI_J, _DE_DY_J, _DE_DY_R = (make_derivative(_E_K, x) for x in (_XI_J, _Y_J,
 @dataclass(frozen=True)
 class Record(ABC):
     @abstractmethod
-    def compute_value(self) -> Operand:
+    def compute_value(self) -> Field:
         """Return the right side."""
 
     @abstractmethod
@@ -42,10 +42,10 @@ class Record(ABC):
 class Potential(Record):
     """ξ_j = w_j0 + Σ_i w_ji · y_i."""
 
-    bias: Operand
-    weighted_sum: Operand
+    bias: Field
+    weighted_sum: Field
 
-    def compute_value(self) -> Operand:
+    def compute_value(self) -> Field:
         return self.bias + self.weighted_sum
 
     def to_general_form(self) -> tuple[Expression, Self]:
@@ -57,10 +57,10 @@ class Potential(Record):
 class SoftmaxOutput(Record):
     """y_jk = exp(ξ_jk) / Σ_j exp(ξ_jk), where j is axis 0 and the sample k is axis 1."""
 
-    xi: Operand
+    xi: Field
     axis: int = 0
 
-    def compute_value(self) -> Operand:
+    def compute_value(self) -> Field:
         if isinstance(self.xi, Expression):
             term = EXPRESSIONS.exp(self.xi)
             return term / Summation((term,), "jk"[self.axis])
@@ -75,12 +75,12 @@ class SoftmaxOutput(Record):
 class LossTerm(Record):
     """E_k, or with `is_gradient` its derivative at an output. A custom loss has no `term`."""
 
-    value: Operand
+    value: Field
     term: Op | None
-    residual: Operand | None  # y_j − d_j, if the loss is the entropy that matches the output
+    residual: Field | None  # y_j − d_j, if the loss is the entropy that matches the output
     is_gradient: bool = True
 
-    def compute_value(self) -> Operand:
+    def compute_value(self) -> Field:
         return self.value
 
     def to_general_form(self) -> tuple[Expression, Self]:
@@ -95,11 +95,11 @@ class ActivationDerivative(Record):
     """σ′(ξ_j), where y_j = σ(ξ_j)."""
 
     op: Op
-    xi: Operand
-    y: Operand
+    xi: Field
+    y: Field
     is_output: bool
 
-    def compute_value(self) -> Operand:
+    def compute_value(self) -> Field:
         op = self.op
         if not isinstance(self.xi, Expression):
             return op.derivative(ARRAYS, self.y, self.xi)[0]
@@ -107,7 +107,7 @@ class ActivationDerivative(Record):
             return op.derivative(EXPRESSIONS, self.y, self.xi)[0]
         return make_call("σ′", lambda x: op.compute_partials(op.forward(x), [x])[0], self.xi)
 
-    def apply_activation(self, x: Operand) -> Operand:
+    def apply_activation(self, x: Field) -> Field:
         op = self.op
         return make_call("σ", op.forward, x) if isinstance(x, Expression) else op.kernel(x)
 
@@ -119,13 +119,13 @@ class ActivationDerivative(Record):
 class SoftmaxGradient(Record):
     """∂E_k/∂ξ_j = y_j · (∂E_k/∂y_j − `weighted_mean`), which is Σ_r ∂E_k/∂y_r · y_r."""
 
-    y: Operand
-    dE_dy: Operand
-    weighted_mean: Operand
-    residual: Operand | None  # as in `LossTerm`
+    y: Field
+    dE_dy: Field
+    weighted_mean: Field
+    residual: Field | None  # as in `LossTerm`
     is_diagonal: bool = False
 
-    def compute_value(self) -> Operand:
+    def compute_value(self) -> Field:
         if self.is_diagonal:
             return self.dE_dy * self.y * (1 - self.y)
         return self.y * (self.dE_dy - self.weighted_mean)
@@ -140,15 +140,15 @@ class SoftmaxGradient(Record):
 class HiddenGradient(Record):
     """∂E_k/∂y_j = Σ_r w_rj · δ_r over the successors r, where δ_r = ∂E_k/∂y_r · σ′(ξ_r)."""
 
-    weights: Operand
-    deltas: Operand
-    dE_dy: Operand  # of the successors
-    untransposed_weights: Operand | None  # w_jr, if the matrix is square
-    new_weights: Operand | None  # w_rj after the update, if there is one
+    weights: Field
+    deltas: Field
+    dE_dy: Field  # of the successors
+    untransposed_weights: Field | None  # w_jr, if the matrix is square
+    new_weights: Field | None  # w_rj after the update, if there is one
     has_several_terms: bool
     terms: slice = ALL_TERMS
 
-    def compute_value(self) -> Operand:
+    def compute_value(self) -> Field:
         return sum_products(self.weights, self.deltas, self.terms, "r")
 
     def to_general_form(self) -> tuple[Expression, Self]:
@@ -166,13 +166,13 @@ class HiddenGradient(Record):
 class WeightGradient(Record):
     """∂E_k/∂w_ji = δ_j · y_i, where y_i is 1 for a bias."""
 
-    delta: Operand
-    y: Operand
+    delta: Field
+    y: Field
     is_bias: bool
-    xi: Operand | None  # ξ_i, unless i is an input or a bias
-    layer_delta: Operand | None = None  # Σ_r δ_r, for a bias in a layer of several neurons
+    xi: Field | None  # ξ_i, unless i is an input or a bias
+    layer_delta: Field | None = None  # Σ_r δ_r, for a bias in a layer of several neurons
 
-    def compute_value(self) -> Operand:
+    def compute_value(self) -> Field:
         return self.delta * self.y
 
     def to_general_form(self) -> tuple[Expression, Self]:
@@ -189,15 +189,15 @@ class WeightGradient(Record):
 class SampleSum(Record):
     """Σ_k a_k · b_k over the samples, divided by their count if `is_mean`."""
 
-    a: Operand
-    b: Operand
-    sample_count: Operand
+    a: Field
+    b: Field
+    sample_count: Field
     is_mean: bool
     is_bias: bool
-    transposed_a: Operand | None = None  # for a bias, with as many samples as neurons
+    transposed_a: Field | None = None  # for a bias, with as many samples as neurons
     terms: slice = ALL_TERMS
 
-    def compute_value(self) -> Operand:
+    def compute_value(self) -> Field:
         total = sum_products(self.a, self.b, self.terms, "k")
         return total / self.sample_count if self.is_mean else total
 
@@ -216,12 +216,12 @@ class SampleSum(Record):
 class WeightUpdate(Record):
     """The new w_ji = w_ji − ε · ∂E/∂w_ji. With momentum, `gradient` is the velocity."""
 
-    w: Operand
-    learning_rate: Operand
-    gradient: Operand
-    take_step: Callable[[Operand, Operand], Operand] = operator.sub
+    w: Field
+    learning_rate: Field
+    gradient: Field
+    take_step: Callable[[Field, Field], Field] = operator.sub
 
-    def compute_value(self) -> Operand:
+    def compute_value(self) -> Field:
         return self.take_step(self.w, self.learning_rate * self.gradient)
 
     def to_general_form(self) -> tuple[Expression, Self]:
@@ -234,7 +234,7 @@ def _get_weight_symbol(is_bias: bool) -> Symbol:
     return Symbol("w", "j0") if is_bias else _W_JI
 
 
-def sum_products(a: Operand, b: Operand, terms: slice, index_name: str) -> Operand:
+def sum_products(a: Field, b: Field, terms: slice, index_name: str) -> Field:
     """Return Σ a · b over the index `index_name`, restricted to `terms`."""
     if isinstance(a, list):
         return make_sum(x * y for x, y in zip(a[terms], b[terms], strict=True))
@@ -243,5 +243,5 @@ def sum_products(a: Operand, b: Operand, terms: slice, index_name: str) -> Opera
     return np.dot(a[:, terms], b[terms])
 
 
-def negate_operand(operand: Operand) -> Operand:
+def negate_operand(operand: Field) -> Field:
     return [-term for term in operand] if isinstance(operand, list) else -operand

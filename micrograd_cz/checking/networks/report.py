@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from ...symbolic.style import Style
-from ..tables import MAX_ROWS, TableReport, format_mistake_name
+from ..tables import MAX_ROWS, CheckReport, format_mistake_name
 from .mistakes import MISTAKES
 from .search import Scope
 
@@ -30,15 +30,16 @@ class MistakeInstance(NamedTuple):
     wrong_equation: str
 
 
-type Explanation = tuple[MistakeInstance, ...]  # mistakes that together reproduce the gradient
+type MistakeSet = tuple[MistakeInstance, ...]  # mistakes that together reproduce the gradient
 
 
 @dataclass(frozen=True, repr=False)
-class Diagnosis(TableReport):
-    """True only on a pass. Several `explanations` are alternatives that fit these data equally."""
+class Diagnosis(CheckReport):
+    """Several `explanations` are alternatives that fit these data equally."""
 
+    section = "diagnosis"
     layers: list[LayerResult]
-    explanations: list[Explanation]
+    explanations: list[MistakeSet]
     notes: list[str]
     style: Style
     has_known_cause: bool  # of a wrong gradient: a mistake, or another argument
@@ -63,12 +64,6 @@ class Diagnosis(TableReport):
         """The index of the last layer before the backward pass goes wrong. None at the output."""
         indices = reversed(range(len(self.layers)))
         return min(takewhile(lambda i: self.layers[i].status == "pass", indices), default=None)
-
-    def __bool__(self) -> bool:
-        return self.status == "pass"
-
-    def _translate(self, name: str, *arguments: object) -> str:
-        return self.style.translate(f"diagnosis.{name}", *arguments)
 
     def format_causes(self) -> str:
         alternatives = [

@@ -1,4 +1,4 @@
-"""The operations that a class may have, and small programs that test them."""
+"""The operations that a class may have, and small snippets that test them."""
 
 import inspect
 import math
@@ -17,11 +17,11 @@ FUNCTIONS = "exp", "log", "sqrt", "tanh", "sigmoid", "relu", "softplus", "sin", 
 # These have no single definition, so only their derivative is tested, against their own values.
 OTHER_FUNCTIONS = "elu", "selu", "gelu", "silu", "swish", "atan", "sinh", "cosh"
 EXPONENTS = 3, 2, -1, -2, 0.5
-OPERAND_RANGE = 0.1, 5  # of an absolute value in a random program: far from kinks and overflow
+OPERAND_RANGE = 0.1, 5  # of an absolute value in a random snippet: far from kinks and overflow
 
 
 @dataclass(frozen=True)
-class Operation:
+class MethodCall:
     """One way to call `method`. `template` has a placeholder for each operand that is a node."""
 
     method: str
@@ -36,18 +36,18 @@ class Operation:
         return self.template.count("{}")
 
 
-class Step(NamedTuple):
+class Statement(NamedTuple):
     target: str
-    operation: Operation
+    operation: MethodCall
     operands: Sequence[str]
 
 
 @dataclass(frozen=True)
-class Program:
-    """Creates `leaves`, and runs `steps`. The last of them computes the root."""
+class Snippet:
+    """Creates `leaves`, and runs `steps`. The last of them, if any, computes the root."""
 
     leaves: dict[str, float]
-    steps: Sequence[Step]
+    steps: Sequence[Statement]
     is_repeated: bool = False  # whether it runs again after zeroing the gradients, as training does
 
     @cached_property
@@ -57,7 +57,8 @@ class Program:
         try:
             for target, operation, operands in self.steps:
                 nodes[target] = operation.reference(*map(nodes.get, operands))
-            nodes[target].backward()
+            if self.steps:
+                nodes[target].backward()
         except ArithmeticError, ValueError:
             return {}
         return nodes if all(math.isfinite(node.grad) for node in nodes.values()) else {}
@@ -71,19 +72,19 @@ class Program:
         return [f"{name} = {class_name}({x})" for name, x in self.leaves.items()] + steps
 
 
-def make_program(leaves: dict[str, float], *steps: Step) -> Program:
-    """Return the program without the leaves and the steps that its last step does not need."""
+def make_snippet(leaves: dict[str, float], *steps: Statement) -> Snippet:
+    """Return the snippet without the leaves and the steps that its last step does not need."""
     needed_names = {steps[-1].target}
     for step in reversed(steps):
         needed_names.update(step.operands if step.target in needed_names else ())
     leaves = {name: x for name, x in leaves.items() if name in needed_names}
-    return Program(leaves, [step for step in steps if step.target in needed_names])
+    return Snippet(leaves, [step for step in steps if step.target in needed_names])
 
 
-def generate_program(rng: random.Random, operations: Sequence[Operation], size: int) -> Program:
-    """Return a random program of at most `size` steps, which reuses its recent results."""
+def generate_snippet(rng: random.Random, operations: Sequence[MethodCall], size: int) -> Snippet:
+    """Return a random snippet of at most `size` steps, which reuses its recent results."""
     leaves = {name: rng.choice((-1, 1, 1)) * rng.randint(3, 25) / 10 for name in "abc"}
-    nodes, steps = {name: Value(x) for name, x in leaves.items()}, list[Step]()
+    nodes, steps = {name: Value(x) for name, x in leaves.items()}, list[Statement]()
     binary_operations = [operation for operation in operations if operation.arity == 2]
     for _ in range(size):
         operation = rng.choice(rng.choice([operations, binary_operations or operations]))
@@ -93,12 +94,12 @@ def generate_program(rng: random.Random, operations: Sequence[Operation], size: 
         except ArithmeticError, ValueError:
             continue
         if OPERAND_RANGE[0] <= abs(node.data) <= OPERAND_RANGE[1]:
-            steps.append(Step(f"u{len(steps) + 1}", operation, operands))
+            steps.append(Statement(f"u{len(steps) + 1}", operation, operands))
             nodes[steps[-1].target] = node
-    return make_program(leaves, *steps) if steps else Program(leaves, [])
+    return make_snippet(leaves, *steps) if steps else Snippet(leaves, [])
 
 
-def find_operations(cls: type) -> Iterator[Operation]:
+def find_operations(cls: type) -> Iterator[MethodCall]:
     """Yield each way to call each known method of `cls`, starting with + and *."""
 
     def has_method(name: str, operand_count: int = 2) -> bool:
@@ -113,23 +114,23 @@ def find_operations(cls: type) -> Iterator[Operation]:
         method, f = f"__{name}__", getattr(operator, name)
         if has_method(method):
             swapped = partial(lambda f, a, b: f(b, a), f)
-            yield Operation(method, f"{{}} {symbol} {{}}", f, f, swapped, name == "pow")
+            yield MethodCall(method, f"{{}} {symbol} {{}}", f, f, swapped, name == "pow")
         for number in EXPONENTS if name == "pow" else (3, -2.5):
             left, right = partial(f, number), partial(lambda f, b, a: f(a, b), f, number)
             if has_method(method):
                 template = f"{{}} {symbol} {number}"
-                yield Operation(method, template, right, right, left, not accepts_numbers)
+                yield MethodCall(method, template, right, right, left, not accepts_numbers)
             if has_method(f"__r{name}__") and number == 3:
-                yield Operation(f"__r{name}__", f"{number} {symbol} {{}}", left, left, right)
+                yield MethodCall(f"__r{name}__", f"{number} {symbol} {{}}", left, left, right)
     for method, template, f in ("__neg__", "-{}", operator.neg), ("__abs__", "abs({})", abs):
         if has_method(method, 1):
-            yield Operation(method, template, f, f)
+            yield MethodCall(method, template, f, f)
     for method in (
         name for name in (*FUNCTIONS, "leaky_relu", *OTHER_FUNCTIONS) if has_method(name, 1)
     ):
         f = operator.methodcaller(method)
         reference = f if method in FUNCTIONS else partial(_apply_own_definition, cls, method)
-        yield Operation(method, f"{{}}.{method}()", f, reference)
+        yield MethodCall(method, f"{{}}.{method}()", f, reference)
 
 
 def _apply_own_definition(cls: type, method: str, x: Value, h: float = 0.005) -> Value:
@@ -138,7 +139,7 @@ def _apply_own_definition(cls: type, method: str, x: Value, h: float = 0.005) ->
     def evaluate_method(number: float) -> float:
         try:
             return float(getattr(cls(number), method)().data)
-        except Exception:  # the program that uses this node reports the same error
+        except Exception:  # the snippet that uses this node reports the same error
             return 0.0
 
     if method == "leaky_relu":
