@@ -9,8 +9,9 @@ from ...symbolic.expressions import Line, Matrix, iterate_nodes
 from ...symbolic.latex import escape_latex, to_latex_paragraph, to_latex_rows
 from ...symbolic.style import Style
 from ...utils.files import format_side_file_name, save_file, validate_destination
+from ..figure import Slide
 from ..geometry import Size
-from .deck import Deck, Slide
+from .deck import Deck
 from .images import render_pdf_document
 
 _PIXELS_PER_MM = 12  # on a slide of 160 × 90 mm
@@ -45,7 +46,8 @@ def _estimate_equation_height(slides: Sequence[Slide], style: Style) -> int:
         for slide in slides
         if slide.position > 0  # the start has prose, whose rows are lower
     ]
-    return min(max([_ROW_HEIGHT_MM, *heights]), _MAX_EQUATION_HEIGHT_MM)
+    min_height = _ROW_HEIGHT_MM if any(slide.lines for slide in slides) else 1
+    return min(max([min_height, *heights]), _MAX_EQUATION_HEIGHT_MM)
 
 
 def _estimate_line_height(line: Line, style: Style) -> int:

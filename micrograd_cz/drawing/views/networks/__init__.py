@@ -11,7 +11,7 @@ from .circuit import generate_circuits
 from .model import NetworkModel
 from .schematic import NetworkSchematicView, NeuronSchematicView
 from .summary import NetworkSummaryView
-from .weighted import WeightedView, WeightTableView
+from .weighted import WeightedView
 
 # The automatic choice skips a level that has more than this, since none would be legible.
 _MAX_LABELED_WEIGHTS, _MAX_CIRCUIT_LAYERS = 48, 14
@@ -33,7 +33,7 @@ def _generate_views(model: NetworkModel, details: list[str]) -> Iterator[View]:
             case "full" | "labeled":
                 yield WeightedView(model, detail)
                 if detail == "labeled" and model.is_exercise:
-                    yield WeightTableView(model)
+                    yield WeightedView(model, detail, lists_weights=True)
             case "circuit":
                 yield from generate_circuits(model)
             case "summary":

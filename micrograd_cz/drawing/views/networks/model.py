@@ -1,21 +1,24 @@
 """A network's topology, symbols and weights, and the trace through it if there is one."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 
 from ....network import BIAS, EdgeWeights, Network, NeuronGraph
 from ....nn import Layer, Neuron
+from ....stepping.network.backprop import remove_biases
 from ....stepping.network.notations import Symbols
 from ....stepping.network.trace import BackpropTrace
 from ....symbolic.expressions import Call, Expression, Line, Symbol, rewrite
 from ....symbolic.text import to_text
 from ...options import DrawOptions
-from ...scene import MAX_EDGES, MAX_NODES
-from ...text import Spans
+from ...text import Spans, make_legend_entry
 from ..model import Model
 
 _MAX_DISTINCT_CAPTION_NEURONS = 20  # in a larger network, one neuron stands for its layer
 _MAX_LISTED_MATRIX_WEIGHTS = 30
+MAX_MEASURED_STATES = 24
 _MAX_NAMED_LAYERS, _MAX_SUBTITLE_LENGTH = 12, 240
 
 
@@ -32,11 +35,12 @@ class NetworkModel(Model):
         if isinstance(drawable, BackpropTrace):
             self.graph, self.symbols = drawable.graph, drawable.symbols
             self.weights = drawable.iterations[0].weights
-            self.has_biases = drawable.has_biases
+            self.get_quantity = cache(drawable.get_quantity)  # every frame has the same numbers
         else:
             self.graph, self.weights = _read_network(drawable)
             self.symbols = Symbols(self.graph, options.get("notation", "course"))
-            self.has_biases = options.get("bias", True)
+            if not options.get("bias", True):
+                self.weights = remove_biases(self.weights)
         self.column_names: dict[int, str] = {}  # of the features and the targets, by neuron
         if isinstance(drawable, Network):
             self.column_names |= zip(self.graph.inputs, drawable.feature_names or ())
@@ -45,13 +49,16 @@ class NetworkModel(Model):
         self.sample_count = 0 if self.trace is None else len(self.trace.iterations[0].samples)
         self._is_schematic = options.get("detail") == "schematic"
         self.title, self.subtitle = [self._format_title()], self._format_subtitle()
-        if not self.has_biases:
-            for j in self.graph.order:
-                if bias := self.weights.get((j, BIAS)):
-                    raise ValueError(f"bias=False needs every bias to be 0; neuron {j} has {bias}")
 
-    def has_bias(self, j: int) -> bool:
-        return self.has_biases and self.graph.has_bias(j)
+    def get_phrase(self, key: str, *arguments: object) -> str:
+        return self.style.translate(f"network_pictures.{key}", *arguments)
+
+    def describe_hidden(self, key: str, option: str) -> str:
+        return self.translate("notice", self.get_phrase(key), option)
+
+    def get_sources(self, j: int) -> list[int]:
+        """Return each i for which there is a weight w_ji, with BIAS first."""
+        return [i for i in (BIAS, *self.graph.get_predecessors(j)) if (j, i) in self.weights]
 
     @property
     def has_results(self) -> bool:
@@ -66,18 +73,28 @@ class NetworkModel(Model):
         return self.trace is not None and (self.is_blank or self.has_givens_only)
 
     @property
-    def can_show_every_weight(self) -> bool:
-        return self.graph.neuron_count <= MAX_NODES and self.graph.weight_count <= MAX_EDGES
+    def has_sums(self) -> bool:
+        """Whether some step computes a quantity of a weight besides its gradient and itself."""
+        trace = self.trace
+        return trace is not None and any(
+            (self.sample_count > 1, trace.momentum, trace.weight_decay)
+        )
+
+    @property
+    def has_unmeasured_states(self) -> bool:
+        update_count = 0 if self.trace is None else len(self.trace.iterations)
+        state_count = (update_count + 1) * (self.sample_count + 1)
+        return self.is_stepped and state_count >= MAX_MEASURED_STATES
 
     def _format_title(self) -> str:
         if self._is_schematic and len(self.graph.order) == 1:
-            return self.translate("neuron")
+            return self.get_phrase("neuron")
         if not self.graph.is_layered:
-            return self.translate("acyclic network", self.graph.neuron_count)
+            return self.get_phrase("acyclic network", self.graph.neuron_count)
         sizes = [str(len(layer)) for layer in self.graph.layers]
         if len(sizes) > _MAX_NAMED_LAYERS:
             sizes[_MAX_NAMED_LAYERS - 2 : -1] = ["…"]
-        return self.translate("network", "-".join(sizes))
+        return self.get_phrase("network", "-".join(sizes))
 
     def _format_subtitle(self) -> Line:
         if self.trace is None or self._is_schematic:
@@ -86,19 +103,41 @@ class NetworkModel(Model):
             line = [*(";   ", *each) for each in self.trace.get_settings(self.style)][1:]
         return line if len(to_text(line, self.style)) <= _MAX_SUBTITLE_LENGTH else ()
 
-    def get_legend(self) -> list[Spans]:
-        gradient = self.fill_phrase("gradient", self.symbols.get_error())
-        return self.make_legend(gradient) if self.has_results else []
+    def get_legend(self, marks_blocked: bool) -> list[Spans]:
+        """The entry for σ′ = 0 depends only on the activations, so that it reveals no result."""
+        if not self.has_results:
+            return []
+        graph, translate = self.graph, self.style.translate_line
+        entries = self.make_legend(translate("pictures.gradient", self.symbols.get_error()))
+        j = next((j for j in graph.order if self.can_block(j)), None)
+        if marks_blocked and j is not None and not self.is_blank:
+            letter = remove_indices(self.symbols.get_activation(j))
+            [phrase] = self.typeset(translate("network_pictures.blocked", letter))
+            entries.append(make_legend_entry("dashed frame", phrase, "negative"))
+        return entries
+
+    def can_block(self, j: int) -> bool:
+        """Return whether the activation of `j` may be constant on an interval."""
+        op = self.graph.get_activation(j)
+        return op.name == "relu" or not op.is_builtin
+
+    def describe_roles(self, max_layer_size: float = math.inf) -> list[str]:
+        """Return "hidden layer" or the like for each layer, with its size if it is larger."""
+        return [
+            self.get_phrase(f"{self.graph.get_role(layer[0])} layer")
+            + (f" ({len(layer)})" if len(layer) > max_layer_size else "")
+            for layer in self.graph.layers
+        ]
 
     def describe_neurons(self, neurons: Sequence[int]) -> str:
         """Return "128 × relu"."""
         graph = self.graph
         if graph.get_role(neurons[0]) == "input":
-            name = self.translate("inputs")
+            name = self.get_phrase("inputs")
         else:
             examples = {graph.get_activation(j): j for j in neurons}.values()
             names = {to_text(self.symbols.describe_activation(j, self.style)) for j in examples}
-            name = names.pop() if len(names) == 1 else self.translate("neurons")
+            name = names.pop() if len(names) == 1 else self.get_phrase("neurons")
         return f"{len(neurons)} × {name}"
 
     def get_caption(self, position: int | None) -> Sequence[Line]:
@@ -114,9 +153,9 @@ class NetworkModel(Model):
         lines: list[Line] = []
         scope = []
         if (count := len(self.trace.iterations)) > 1:
-            scope.append(self.translate("shown update", 1 if self.is_blank else count, count))
+            scope.append(self.get_phrase("shown update", 1 if self.is_blank else count, count))
         if (count := self.sample_count) > 1 and not self.is_matrix_form:
-            scope.append(self.translate("shown sample", 1 if self.is_blank else count, count))
+            scope.append(self.get_phrase("shown sample", 1 if self.is_blank else count, count))
         if scope:
             lines.append([", ".join(scope)])
         is_small = self.graph.weight_count <= _MAX_LISTED_MATRIX_WEIGHTS

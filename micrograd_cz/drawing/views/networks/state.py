@@ -1,23 +1,20 @@
 """The numbers of a network that are known at one step, and the parts that the step uses."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Self, cast
 
 from ....network import BIAS, Edge
 from ....stepping.keys import QuantityKey
-from ....symbolic.style import MAX_DIGITS
+from ....stepping.network.quantities import QUANTITY_KINDS
+from ....symbolic.style import MAX_DIGITS, Style
 from ...painting import to_equation
-from ...scene import Callout, EdgeState, NodeField, NodeState, SceneNode
+from ...scene import Callout, EdgeState, NodeField, NodeState, SceneEdge, SceneNode
 from ...text import Span, Spans
-from ..model import select_callout_items
-from .model import NetworkModel
+from ..model import NOT_REACHED, select_callout_items
+from .model import MAX_MEASURED_STATES, NetworkModel
 
 ERROR, ERROR_ID = 0, "error"  # the error function among the numbers of neurons, and its node
-_WEIGHT_KINDS = ("w", "dE_dw", "running", "total_dE_dw", "decayed_dE_dw", "velocity")
-_BATCH_KINDS = ("w", "total_E", "total_dE_dw", "decayed_dE_dw", "velocity")  # of no one sample
-_SETTING_KINDS = ("learning_rate", "momentum", "weight_decay", "steepness")
-_MAX_MEASURED_STATES = 24
 MAX_LISTED_SAMPLES = 3  # a larger batch is shown as a range
 
 
@@ -33,8 +30,11 @@ class StepState:
         self._model, self._known_count = model, known_count
         self.iteration, self.sample = iteration, sample
         self.samples: Sequence[int] = [sample]
-        if model.trace is not None and model.is_matrix_form:
-            self.samples = range(len(model.trace.get_iteration(iteration).samples))
+        self.weights = model.weights
+        if model.trace is not None:
+            self.weights = model.trace.get_iteration(iteration).weights
+            if model.is_matrix_form:
+                self.samples = range(len(model.trace.get_iteration(iteration).samples))
         self.results: Sequence[QuantityKey] = ()
         self.used_keys: dict[QuantityKey, None] = {}  # the step's operands, then its results
         self._is_backward = False
@@ -54,7 +54,7 @@ class StepState:
             return cls(model, len(trace.iterations) - 1, last_sample, math.inf)
         step = trace[position - 1]
         sample = step.key.sample
-        if step.key.kind in _BATCH_KINDS:
+        if not _is_per_sample(step.key.kind):
             sample = len(trace.get_iteration(step.iteration_index).samples) - 1
         state = cls(model, step.iteration_index, sample, position)
         # An elided matrix has entries from every layer that the complete one has.
@@ -71,14 +71,16 @@ class StepState:
         self, operands: Sequence[QuantityKey], results: Sequence[QuantityKey], is_backward: bool
     ) -> None:
         self.results, self._is_backward = results, is_backward
-        keys = (key for key in (*operands, *results) if key.kind not in _SETTING_KINDS)
+        keys = (key for key in (*operands, *results) if _get_scope(key) != "setting")
         self.used_keys = dict.fromkeys(keys)
         for key in self.used_keys:
             self._states[key.j] = "involved"
-            if key.kind in _WEIGHT_KINDS:
+            if _get_scope(key) == "weight":
                 self._used_edges.add((key.j, key.i))
+            elif key.kind == "d":
+                self._used_edges.add((ERROR, key.j))
         for key in results:
-            if key.kind not in _WEIGHT_KINDS or key.i == BIAS:
+            if _get_scope(key) != "weight" or key.i == BIAS:
                 self._states[key.j] = "active"
 
     def _normalize_neuron(self, j: int) -> int:
@@ -94,7 +96,7 @@ class StepState:
         return key._replace(j=j, i=i, sample=0)
 
     def make_key(self, kind: str, j: int = 0, i: int = 0) -> QuantityKey:
-        return QuantityKey(kind, j, i, 0 if kind in _BATCH_KINDS else self.sample, self.iteration)
+        return QuantityKey(kind, j, i, self.sample if _is_per_sample(kind) else 0, self.iteration)
 
     def is_computed(self, key: QuantityKey) -> bool:
         """Return whether a step that has been taken produces `key`."""
@@ -123,84 +125,73 @@ class StepState:
         return is_input or key.kind == "d" or (key.kind in ("w", "velocity") and not key.iteration)
 
     def get_field(self, key: QuantityKey) -> NodeField:
-        """Return the field of `key`, and note that the scene shows it."""
-        model, is_given = self._model, self.is_given(key)
-        assert model.trace is not None
+        """Return the field of `key`, as "old → new" once a step has replaced its number."""
+        model = self._model
+        if model.trace is None:
+            number = model.make_number(self.weights[key.j, key.i], "foreground", is_given=True)
+            return NodeField(model.typeset(model.symbols.get_weight(key.j, key.i)), [number])
         self._shown_keys.add(key)
-        if not is_given and model.get_step_number(key) is None:  # no step computes it
-            return NodeField((), ())
-        quantity = model.trace.get_quantity(key)
-        color = quantity.role or "foreground"
+        # The forward pass after the last update has no derivatives, but keeps their fields.
+        has_number = self.is_given(key) or model.get_step_number(key) is not None
+        quantity = model.get_quantity(key if has_number else key._replace(sample=0, iteration=0))
+        symbol, color = quantity.symbol, str(quantity.role or "foreground")
         if key.kind == "slope" and self.is_blocked(key.j):
             color = "negative"
-        if len(self.samples) > 1 and key.kind not in _BATCH_KINDS:
-            field = self._make_batch_field(key, color)
+        if len(self.samples) > 1 and _is_per_sample(key.kind):  # a row of a matrix, with index k
+            quantities = model.trace.get_quantities(QuantityKey("y", key.j)).with_letters({})
+            symbol, numbers = quantities.get(key.kind, key.j).symbol, self._format_row(key, color)
+        elif new_key := self._find_replacement(key):
+            self._shown_keys.add(new_key)
+            style = _select_distinct_style(quantity.value, self._get_value(new_key), model.style)
+            old, new = (self._format_number(each, color, style) for each in (key, new_key))
+            numbers = [old, Span(" → ", color), new]
         else:
-            step = model.get_step_number(key)
-            number = model.make_number(self._get_known_value(key), color, step, is_given=is_given)
-            field = NodeField(model.typeset(quantity.symbol, color), [number])
-        is_used = self._normalize_key(key) in self.used_keys
-        return field._replace(numbers=[span._replace(is_used=is_used) for span in field.numbers])
+            numbers = [self._format_number(key, color)]
+        if self._normalize_key(key) in self.used_keys:
+            numbers = [span._replace(is_used=True) for span in numbers]
+        return NodeField(model.typeset(symbol, color), numbers)
 
-    def _get_known_value(self, key: QuantityKey) -> float | None:
-        assert self._model.trace is not None
-        is_known = self.is_given(key) or self.is_computed(key)
-        return self._model.trace.get_quantity(key).value if is_known else None
+    def _find_replacement(self, key: QuantityKey) -> QuantityKey | None:
+        """Return the updated weight, or the result of this step if it is `key`'s next value."""
+        if key.kind == "w":
+            new_key = key._replace(iteration=self.iteration + 1)
+            return new_key if self.is_computed(new_key) else None
+        results = self.results if key.kind in ("running", "velocity") else ()
+        return next((each for each in results if each[:3] == key[:3] and each != key), None)
 
-    def _make_batch_field(self, key: QuantityKey, color: str) -> NodeField:
-        """Return the row of a matrix that contains `key`: one number for each sample k."""
-        model, is_given = self._model, self.is_given(key)
-        assert model.trace is not None
-        quantities = model.trace.get_quantities(key._replace(kind="y")).with_letters({})
-        name = model.typeset(quantities.get(key.kind, key.j).symbol, color)
-        values = [self._get_known_value(key._replace(sample=sample)) for sample in self.samples]
-        numbers = [value for value in values if value is not None]
-        step = model.get_step_number(key)
-        if not numbers or len(self.samples) > MAX_LISTED_SAMPLES:
-            return NodeField(name, model.make_range(numbers, color, step, is_given=is_given))
-        separator = Span(model.style.translate("steps.separator"), color)
-        spans = [*(separator, model.make_number(x, color, step, is_given=is_given)) for x in values]
-        return NodeField(name, spans[1:])
+    def is_known(self, key: QuantityKey) -> bool:
+        return self.is_given(key) or self.is_computed(key)
 
-    def get_weight(self, j: int, i: int) -> float:
-        trace = self._model.trace
-        weights = (
-            self._model.weights if trace is None else trace.get_iteration(self.iteration).weights
-        )
-        return weights[j, i]
+    def _get_value(self, key: QuantityKey) -> float:
+        return self._model.get_quantity(key).value
 
-    def get_weight_field(self, j: int, i: int) -> NodeField:
-        """Return w_ji, as "old → new" once it is updated."""
-        model, old = self._model, self.get_weight(j, i)
-        if model.trace is None:
-            name = model.typeset(model.symbols.get_weight(j, i))
-            return NodeField(name, [model.make_number(old, "foreground", is_given=True)])
-        key = self.make_key("w", j, i)
-        field, new_key = self.get_field(key), key._replace(iteration=self.iteration + 1)
-        if not self.is_computed(new_key):
-            return field
-        self._shown_keys.add(new_key)
-        new, style = model.trace.get_quantity(new_key).value, model.style
-        while old != new and style.format_number(old) == style.format_number(new):
-            if style.digits == MAX_DIGITS:
-                break
-            style = style.override(digits=style.digits + 1)  # until a change is visible
-        before, after = (
-            model.make_number(
-                x,
-                "foreground",
-                model.get_step_number(each),
-                is_given=self.is_given(each),
-                style=style,
-            )._replace(is_used=field.numbers[0].is_used)
-            for x, each in ((old, key), (new, new_key))
-        )
-        return field._replace(numbers=[before, Span(" → "), after])
+    def _format_number(self, key: QuantityKey, color: str, style: Style | None = None) -> Span:
+        if not self.is_known(key):
+            return NOT_REACHED
+        step, is_given = self._model.get_step_number(key), self.is_given(key)
+        value = self._get_value(key)
+        return self._model.make_number(value, color, step, is_given=is_given, style=style)
+
+    def _format_row(self, key: QuantityKey, color: str) -> Spans:
+        """Return the numbers of `key` for all `samples`, or their range."""
+        keys = [key._replace(sample=sample) for sample in self.samples]
+        if len(keys) > MAX_LISTED_SAMPLES or not any(map(self.is_known, keys)):
+            return self.format_range(keys, color)
+        separator = Span(self._model.style.translate("steps.separator"), color)
+        return [*(separator, self._format_number(each, color)) for each in keys][1:]
+
+    def format_range(self, keys: Sequence[QuantityKey], color: str) -> Spans:
+        """Return "minimum … maximum" of those of `keys` that are known."""
+        known_keys = [*filter(self.is_known, keys)]
+        last_step = max((self._model.get_step_number(key) or 0 for key in known_keys), default=0)
+        numbers, is_given = [*map(self._get_value, known_keys)], self.is_given(keys[0])
+        return self._model.make_range(numbers, color, last_step or None, is_given=is_given)
 
     def get_latest_key(self, kind: str, j: int = 0, i: int = 0) -> QuantityKey:
         """Return the key of "E" or "dE_dw": the total over the samples once that is known."""
         key, total = self.make_key(kind, j, i), self.make_key(f"total_{kind}", j, i)
-        return total if self.is_computed(total) or not self._model.get_step_number(key) else key
+        has_own_step = self._model.get_step_number(key._replace(iteration=0)) is not None
+        return key if has_own_step and not self.is_computed(total) else total
 
     def is_blocked(self, j: int) -> bool:
         """Return whether σ′(ξ_j) is known to be 0 in all `samples`, so that no gradient passes."""
@@ -209,11 +200,15 @@ class StepState:
         # At the step of σ′ itself, the mark would reveal its result to a student who practices.
         if self._model.is_blank or step is None or step >= self._known_count:
             return False
-        return all(self._get_known_value(key._replace(sample=k)) == 0 for k in self.samples)
+        values = (self._get_value(key._replace(sample=sample)) for sample in self.samples)
+        return self._model.can_block(j) and not any(values)
+
+    def get_usage(self, j: int) -> NodeState:
+        return self._states.get(self._normalize_neuron(j), "plain")
 
     def get_node_state(self, j: int) -> NodeState:
-        state = self._states.get(self._normalize_neuron(j), "plain")
-        return "blocked" if state != "active" and j != ERROR and self.is_blocked(j) else state
+        state = self.get_usage(j)
+        return "blocked" if state != "active" and self.is_blocked(j) else state
 
     @property
     def used_edge_state(self) -> EdgeState:
@@ -228,63 +223,65 @@ class StepState:
             return "blocked"
         return self.used_edge_state if is_used else "plain"
 
-    def make_error_nodes(self) -> list[SceneNode]:
-        """Return the node of the error, if the picture shows results."""
-        if not self._model.has_results:
-            return []
+    def make_error_node(self) -> SceneNode:
         field = self.get_field(self.get_latest_key("E"))
-        return [SceneNode(ERROR_ID, (), [field], "box", self.get_node_state(ERROR))]
+        return SceneNode(ERROR_ID, (), [field], "box", self.get_usage(ERROR))
 
-    def make_callouts(self, node_ids: Mapping[int, str]) -> list[Callout]:
+    def make_callouts(
+        self, node_ids: Mapping[int, str], edges: Iterable[SceneEdge]
+    ) -> list[Callout]:
         """Return a callout for the step's numbers that no field has shown so far."""
         if self._model.is_matrix_form:  # the caption has them, as matrices
             return []
         node_ids = {**node_ids, ERROR: ERROR_ID}
-        keys_by_anchor: dict[str, list[QuantityKey]] = {}
+        edges_by_ends = {(edge.source, edge.target): edge for edge in edges}
+        lines: dict[str, list[Spans]] = {}
+        fractions: dict[str, float] = {}
         for key in self.used_keys:
-            if key.kind == "w" and key in self.results:  # the old weight's line ends with it
-                continue
             target = node_ids.get(key.j)
-            source = node_ids.get(key.i) if key.i else target
-            if source and target and key not in self._shown_keys:
-                anchor = target if source == target else get_edge_id(source, target)
-                keys_by_anchor.setdefault(anchor, []).append(key)
+            if target is None or key.i not in node_ids or key in self._shown_keys:
+                continue
+            source = get_bias_id(target) if key.i == BIAS else node_ids[key.i]
+            edge = edges_by_ends.get((source, target)) if _get_scope(key) == "weight" else None
+            anchor = edge.id if edge else target
+            lines.setdefault(anchor, []).append(to_equation(self.get_field(key)))
+            fractions[anchor] = 0 if key.i == BIAS else self._get_callout_fraction()
+        return [Callout(id, select_callout_items(lines[id]), fractions[id]) for id in lines]
 
-        def make_line(key: QuantityKey) -> Spans:
-            is_updated = key.kind == "w" and self.results[0].kind == "w"
-            return to_equation(
-                self.get_weight_field(key.j, key.i) if is_updated else self.get_field(key)
-            )
-
-        # Labels go where the step's edges are farthest apart.
-        fraction = 0.5 if len(self._used_edges) == 1 else 0.7 if self._is_backward else 0.3
-        return [
-            Callout(anchor, [make_line(key) for key in select_callout_items(keys)], fraction)
-            for anchor, keys in keys_by_anchor.items()
-        ]
+    def _get_callout_fraction(self) -> float:
+        """Return the position along the step's edges at which they are farthest apart."""
+        return 0.5 if len(self._used_edges) == 1 else 0.7 if self._is_backward else 0.3
 
 
-def get_edge_id(source_id: str, target_id: str) -> str:
-    return f"{target_id}_{source_id}"
+def _get_scope(key: QuantityKey) -> str:
+    return QUANTITY_KINDS[key.kind].scope
 
 
-def iterate_final_states(model: NetworkModel) -> Iterator[StepState]:
-    """Yield the state at the end of each sample and of each update: between them, all numbers."""
-    yield StepState.from_position(model, None)
-    if model.trace is None or not model.is_stepped:
-        return
+def _is_per_sample(kind: str) -> bool:
+    return QUANTITY_KINDS[kind].is_per_sample
+
+
+def _select_distinct_style(old: float, new: float, style: Style) -> Style:
+    """Return `style` with as many more digits as it takes to show a change."""
+    styles = (style.override(digits=digits) for digits in range(style.digits, MAX_DIGITS + 1))
+    distinct = (each for each in styles if each.format_number(old) != each.format_number(new))
+    return style if old == new else next(distinct, style)
+
+
+def get_bias_id(node_id: str) -> str:
+    return f"bias_{node_id}"
+
+
+def make_edge(source: str, target: str, state: EdgeState = "plain") -> SceneEdge:
+    return SceneEdge(f"{target}_{source}", source, target, state=state)
+
+
+def list_final_states(model: NetworkModel) -> list[StepState]:
+    """Return the state at the end of each sample and of each update: between them, all numbers."""
     ends: dict[tuple[int, int, bool], int] = {}
-    for position, key in enumerate(model.trace.keys, 1):
+    for position, key in enumerate(model.trace.keys if model.trace and model.is_stepped else (), 1):
         # In the matrix form only the errors are computed sample by sample.
         part = key.kind == "E" if model.is_matrix_form else key.sample
-        ends[key.iteration, part, key.kind in _BATCH_KINDS] = position
-    positions = list(ends.values())
-    for position in positions[:: len(positions) // _MAX_MEASURED_STATES + 1]:
-        yield StepState.from_position(model, position)
-
-
-def has_unmeasured_states(model: NetworkModel) -> bool:
-    update_count = 0 if model.trace is None else len(model.trace.iterations)
-    return (
-        model.is_stepped and (update_count + 1) * (model.sample_count + 1) >= _MAX_MEASURED_STATES
-    )
+        ends[key.iteration, part, _is_per_sample(key.kind)] = position
+    positions = [*ends.values()][:: len(ends) // MAX_MEASURED_STATES + 1]
+    return [StepState.from_position(model, position) for position in (None, *positions)]

@@ -1,98 +1,92 @@
-"""detail="full" and "labeled": each weight on its edge. "full" adds its gradient, and headers."""
+"""detail="full" and "labeled": each weight on its edge. "full" adds its gradient below."""
 
 from ....network import BIAS
 from ....utils.formatting import truncate_text
-from ...geometry import Layout, Size
-from ...layout.columns import compute_column_layout
+from ...elements import Element, Group, TextBox
+from ...layout.columns import ColumnGaps
 from ...painting import to_equation
-from ...scene import MAX_EDGES, MAX_NODES, NodeField, Scene, SceneEdge, SceneNode
+from ...scene import NodeField, Scene, SceneNode
 from ...text import Span, Spans
 from ..model import NOT_REACHED
 from .model import NetworkModel
-from .neurons import NeuronView
-from .state import StepState, get_edge_id
+from .neurons import NeuronView, NodeIds, make_text_node
+from .state import StepState, get_bias_id, make_edge
 
-_MAX_NAME_LENGTH = 24
+_MAX_NAME_LENGTH, _LINE_SHIFT = 24, 2.5
 
 
 class WeightedView(NeuronView):
-    def __init__(self, model: NetworkModel, detail: str) -> None:
+    """With `lists_weights` a neuron's box has its weights, for when there are too many to label."""
+
+    gaps = ColumnGaps(36, 70, 150)
+
+    def __init__(self, model: NetworkModel, detail: str, lists_weights: bool = False) -> None:
+        self.detail, self._lists_weights = detail, lists_weights
         super().__init__(model)
-        self.detail, graph = detail, model.graph
-        if not model.can_show_every_weight:
-            raise ValueError(
-                f"a picture of every weight holds at most {MAX_NODES:,} neurons and {MAX_EDGES:,} "
-                f"weights; got {graph.neuron_count:,} and {graph.weight_count:,}. Pass "
-                'detail="circuit" or detail="summary"'
-            )
-        self._ids = {j: f"n{j}" for j in (*graph.inputs, *graph.order)}
-        self.legend = self.get_legend()
+        self.legend = model.get_legend(marks_blocked=True)
+        if detail == "full" and model.trace is None:
+            self.headings = model.describe_roles()
         if detail == "labeled" and model.has_results:
-            self.callout_space = model.callout_space / 2
-            self.notice = model.format_notice("hidden weight gradients", 'detail="full"')
+            self.notice = model.describe_hidden("hidden weight gradients", 'detail="full"')
+        if model.is_stepped and not model.is_matrix_form:  # leave room for the widest callout
+            self.callout_space = model.callout_space / 2 * (model.has_sums or detail == "labeled")
+            if model.has_sums:
+                self.gaps = ColumnGaps(240, 250, 270)
+            elif detail == "labeled":
+                self.gaps = ColumnGaps(110, 170, 230)
 
-    def _get_weight_fields(self, state: StepState, j: int, i: int) -> list[NodeField]:
-        if self.detail == "labeled" or not self.model.has_results:
-            return [state.get_weight_field(j, i)]
-        gradient = state.get_field(state.get_latest_key("dE_dw", j, i))
-        return [state.get_weight_field(j, i), gradient]
-
-    def _get_boxed_sources(self, j: int) -> list[int]:
-        """Return each i whose w_ji is written in the box of `j`."""
-        return [BIAS] if self.model.has_bias(j) else []
+    def make_neuron(self, state: StepState, id: str, j: int) -> SceneNode:
+        node = super().make_neuron(state, id, j)
+        if not self._lists_weights or not (sources := self.model.get_sources(j)):
+            return node
+        weights = [state.get_field(state.make_key("w", j, i)) for i in sources]
+        return node._replace(fields=[*weights, *node.fields], shape="box")
 
     def _make_label(self, state: StepState, j: int, i: int) -> list[Spans]:
-        fields = self._get_weight_fields(state, j, i)[::-1]  # the weight is next to its edge
-        return [
-            to_equation(f) for f in fields if f.numbers and f.numbers[0].text != NOT_REACHED.text
-        ]
+        lines = [to_equation(state.get_field(state.make_key("w", j, i)))]
+        if self.detail == "full" and self.shows_results:
+            name, numbers = state.get_field(state.get_latest_key("dE_dw", j, i))
+            if numbers[0].text == NOT_REACHED.text:
+                name = [span._replace(color="muted") for span in name]
+            lines.append(to_equation(NodeField(name, numbers)))
+        return lines
 
-    def _make_neuron(self, state: StepState, j: int) -> SceneNode:
-        model = self.model
-        fields = [*self._get_weight_fields(state, j, i) for i in self._get_boxed_sources(j)]
-        keys = state.get_neuron_keys(j)
-        fields += map(state.get_field, keys)
-        if j in model.column_names:
-            fields.append(
-                NodeField((), [Span(truncate_text(model.column_names[j], _MAX_NAME_LENGTH))])
+    def paint(self, position: int | None) -> list[Element]:
+        return [*map(_separate_lines, super().paint(position))]
+
+    def _describe_sample(self, state: StepState, j: int) -> Spans:
+        """Return the name of the feature or target of `j`, or its number if no box has that."""
+        if j in self.model.column_names:
+            return [Span(truncate_text(self.model.column_names[j], _MAX_NAME_LENGTH))]
+        keys = [] if self.shows_results else state.get_neuron_keys(j)
+        return [*to_equation(state.get_field(key)) for key in keys]
+
+    def make_scene(self, state: StepState, columns: list[list[SceneNode]], ids: NodeIds) -> Scene:
+        nodes, edges = [], []
+        for j, id in ids.items():
+            for i in self.model.get_sources(j):
+                if i == BIAS and self._lists_weights:
+                    continue
+                if i == BIAS:
+                    nodes.append(make_text_node(get_bias_id(id), [Span("1", "muted")]))
+                edge = make_edge(ids.get(i, get_bias_id(id)), id, state.get_edge_state(j, i))
+                label = [] if self._lists_weights else self._make_label(state, j, i)
+                edges.append(edge._replace(label=label))
+            if text := self._describe_sample(state, j):
+                nodes.append(make_text_node(f"data_{id}", text))
+                ends = nodes[-1].id, id
+                edges.append(make_edge(*ends if j in self.model.graph.inputs else ends[::-1]))
+        return Scene(nodes, edges, state.make_callouts(ids, edges))
+
+
+def _separate_lines(element: Element) -> Element:
+    """Move the two lines of a label apart, since its edge runs between them."""
+    match element:
+        case Group(label, [TextBox(box, [above, below])]) if label.startswith("label-"):
+            half = box._replace(height=box.height / 2)
+            lines = (
+                TextBox(half.translate(0, -_LINE_SHIFT), (above,)),
+                TextBox(half.translate(0, half.height + _LINE_SHIFT / 2), (below,)),
             )
-        header: list[Spans] = []
-        if self.detail == "full":
-            header = [[Span(model.translate(model.graph.get_role(j), model.symbols.get_index(j)))]]
-        elif not any(key.kind == "y" for key in keys):
-            header = [model.typeset(model.symbols.get_output(j))]
-        return SceneNode(self._ids[j], header, fields, "box", state.get_node_state(j))
-
-    def make_columns(self, state: StepState) -> list[list[SceneNode]]:
-        columns = [
-            [self._make_neuron(state, j) for j in layer] for layer in self.model.graph.layers
-        ]
-        columns[-1] += state.make_error_nodes()
-        return columns
-
-    def make_scene(self, state: StepState) -> Scene:
-        graph, ids = self.model.graph, self._ids
-        nodes, edges = self.make_nodes(state), []
-        for j in graph.order:
-            for i in graph.get_predecessors(j):
-                id, label = get_edge_id(ids[i], ids[j]), self._make_label(state, j, i)
-                edges.append(SceneEdge(id, ids[i], ids[j], label, state.get_edge_state(j, i)))
-        return Scene(nodes, edges, state.make_callouts(ids))
-
-    def compute_layout(self, bounds: Size) -> Layout:
-        scene, sizes = self.measure_sizes(bounds)
-        columns = self.get_column_ids()
-        return compute_column_layout(scene, sizes, bounds, self.model.direction, columns)
-
-
-class WeightTableView(WeightedView):
-    """For an exercise with too many edges to label: a neuron's box lists its weights."""
-
-    def __init__(self, model: NetworkModel) -> None:
-        super().__init__(model, "labeled")
-
-    def _get_boxed_sources(self, j: int) -> list[int]:
-        return [*super()._get_boxed_sources(j), *self.model.graph.get_predecessors(j)]
-
-    def _make_label(self, state: StepState, j: int, i: int) -> list[Spans]:
-        return []
+            return element._replace(elements=lines)
+    return element
