@@ -56,6 +56,7 @@ EDITS = {
         ("wrong_derivative", "tanh", "1 - out.data**2", "1 - self.data**2"),
         ("wrong_derivative", "exp", "out._backward = propagate_exp", "pass"),
         ("wrong_derivative", "exp", "+= out.data * out.grad", "+= out.data / out.grad"),
+        ("wrong_derivative", "backward", "node._backward()", "node._backward"),
         ("wrong_derivative", "relu", "if self.data > 0", "if out.data >= 0"),
         ("wrong_derivative", "relu", "if self.data > 0", "if self.data > 0 and out.grad > 0"),
         ("wrong_derivative", "__init__", "= data, 0.0", "= data, 1.0"),

@@ -133,6 +133,16 @@ def test_subclass_is_blamed_only_for_the_method_that_it_overrides(base, method):
     assert check_engine(faulty).format_causes() == f"wrong_value in {method}"
 
 
+def test_gradient_that_is_never_assigned_is_not_blamed_on_a_missing_list_of_children():
+    class Faulty(PathValue):
+        def __neg__(self):
+            return PathValue(-self.data)
+
+    report = check_engine(Faulty)
+    assert report.format_causes() == "wrong_derivative in __neg__"
+    assert "# No code assigns a.grad" in str(report)
+
+
 def test_class_without_operations_does_not_pass():
     class Bare:
         def __init__(self, data):

@@ -57,6 +57,7 @@ def test_lists_of_biases_and_weights():
 def test_arrays_are_perturbed_in_place_and_restored():
     p = make_parameters()
     assert gradcheck_parameters(lambda: compute_cost(p), p, grad=lambda: backpropagate(p))
+    assert gradcheck_parameters(lambda: p["b1"].sum(), iter([p["b1"]]), grad=[[[1], [1]]])
     report = gradcheck_parameters(lambda: compute_cost(p), [[p["b2"]]], grad=[[0 * p["b2"]]])
     assert report.arguments == {"parameters[0][0]": "fail"}
     assert all(np.array_equal(p[name], array) for name, array in make_parameters().items())

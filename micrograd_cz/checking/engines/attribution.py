@@ -62,8 +62,9 @@ def find_shared_fault(runner: Runner, faults: Mapping[str, Fault | None]) -> Fau
         if all(each.actual == 0 for each in failures):
             if not is_recorded:
                 return Fault("__init__", "missing_input", failure)
-            is_seed_late = is_single_step and failure.location
-            return Fault("backward", "missing_seed" if is_seed_late else "wrong_order", failure)
+            if is_single_step:  # a gradient that was assigned is 0 because the seed came too late
+                return Fault("backward", "missing_seed" if failure.location else mistake, failure)
+            return Fault("backward", "wrong_order", failure)
         if mistake == "missing_upstream_gradient" and failure.nodes["u"].grad == 1:
             return Fault("backward", mistake, failure)  # it sets the seed at every node
     owners = {each.location.name if each.location else "backward" for each in failures}

@@ -121,7 +121,10 @@ class Runner:
         return None
 
     def is_recorded(self, snippet: Snippet, leaf: str) -> bool:
-        """Return whether the root refers to `leaf`, other than through a function's closure."""
+        """Return whether the root refers to `leaf`, other than through a function's closure.
+
+        A root without any collection records its operands elsewhere, such as on a global tape.
+        """
         nodes: dict[str, Any] = {}
         self.build_graph(snippet, nodes)
         objects, visited_ids = [nodes["y"]], set()
@@ -129,7 +132,8 @@ class Runner:
             if id(each) not in visited_ids and not isinstance(each, OPAQUE_TYPES):
                 visited_ids.add(id(each))
                 objects += gc.get_referents(each)
-        return id(nodes[leaf]) in visited_ids
+        has_collection = any(isinstance(each, list | set | tuple) for each in objects)
+        return id(nodes[leaf]) in visited_ids or not has_collection
 
 
 def _locate_error(error: Exception) -> Location | None:

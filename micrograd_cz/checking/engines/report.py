@@ -78,6 +78,8 @@ class EngineReport(CheckReport):
             if "." not in failure.expression:
                 expected = f"{self.class_name}({expected})"
             yield f"print({failure.expression})  # {translate('numbers', expected, got)}"
+        if fault.mistake == "wrong_derivative" and failure.is_in_backward_pass and not location:
+            yield f"# {translate('never assigned', failure.expression)}"
         if not (location and location.line) or fault.mistake in INDIRECT_MISTAKES:
             return
         if location.name == fault.method or isinstance(actual, Exception):

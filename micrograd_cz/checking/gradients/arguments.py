@@ -1,7 +1,7 @@
 """The point of a check, in any of its forms, as one vector of named numbers."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterator, Mapping, Sequence, Sized, ValuesView
 from itertools import accumulate, repeat
 from numbers import Real
 from typing import Any
@@ -96,7 +96,8 @@ class SharedArrays(FlatArguments):
     """The leaves are NumPy arrays that `f` reads by itself, so they are changed in place."""
 
     def __init__(self, arrays: Arguments) -> None:
-        super().__init__(arrays, lambda *parameters, **by_name: None)
+        tree = list(arrays) if isinstance(arrays, Iterator | ValuesView) else arrays
+        super().__init__(tree, lambda *parameters, **by_name: None)
         for name, leaf in zip(self.names, self.leaves):
             if not (
                 isinstance(leaf, np.ndarray) and leaf.dtype.kind == "f" and leaf.flags.writeable
