@@ -11,7 +11,6 @@ from .engine import Constant, Operand, Value, apply, make_node, to_value
 from .ops import LOSS_TERMS, PARAMETERIZED_OPS, TABLE, Op, make_softmax_op
 from .primitives import FLOATS, Array
 from .protocols import to_float
-from .protocols.closures import zero_gradients
 
 DOT = TABLE["dot"]
 MAX_DENSE_SOFTMAX_INPUTS = 32  # a node for each output has n² edges in all
@@ -47,7 +46,7 @@ class Sample(ValueList):
 
 
 _PLAIN_SEQUENCES = {list, tuple, ValueList, Sample}  # these need no validation
-_PLAIN_VALUES = {Value, Constant}
+NUMERIC_VALUE_TYPES: set[type] = {Value, Constant}  # unlike a Tracer, these hold their number
 
 
 def to_values(xs: Iterable[Operand]) -> tuple[Value, ...]:
@@ -81,7 +80,7 @@ def dot(ws: Iterable[Operand], xs: Iterable[Operand], bias: Operand | None = Non
     if len(weights) != len(inputs):
         raise ValueError(f"a weighted sum of {len(weights)} weights got {len(inputs)} inputs")
     terms: tuple[Any, ...] = weights + inputs if bias is None else (*weights, *inputs, bias)
-    if not _PLAIN_VALUES.issuperset(map(type, terms)):
+    if not NUMERIC_VALUE_TYPES.issuperset(map(type, terms)):
         return apply(DOT, to_values(terms))
     # Each neuron is such a sum, so it is written out, as + and * are in `engine.py`.
     n, numbers = len(weights), [term._data for term in terms]
@@ -109,9 +108,11 @@ def take(items: Sequence[Any], index: Operand) -> Any:
     >>> [v.data for v in take([[1, 2], [3, 4]], Value(1))]
     [3.0, 4.0]
     """
-    if not isinstance(items, (list, tuple)) or isinstance(items, ValueList):
+    if type(items) not in (list, tuple) and not hasattr(items, "flat"):  # an array needs no copy
         require_sequence(items, "items")
-        items = items if hasattr(items, "flat") else list(items)  # an array needs no copy
+        if hasattr(items, "iloc"):
+            raise TypeError("a Series has both labels and positions; pass items.to_numpy()")
+        items = list(items)
     selector: Any = index
     selector = to_value(selector.class_index if hasattr(type(index), "class_index") else index)
     if selector._data is None and len(items):  # a placeholder of `tracing/`
@@ -121,7 +122,8 @@ def take(items: Sequence[Any], index: Operand) -> Any:
     if not -len(items) <= (position := operator.index(selector)) < len(items):
         raise IndexError(f"the index {position} is out of range for {len(items)} item(s)")
     item: Any = items[position]
-    return ValueList(to_values(item)) if isinstance(item, Iterable) else to_value(item)
+    is_row = isinstance(item, Iterable)
+    return ValueList(to_values(item)) if is_row else to_value(item)
 
 
 def maximum(a: Operand, b: Operand) -> Value:
@@ -172,15 +174,20 @@ def softmax(xs: Iterable[Operand]) -> Sample:
 
 def compute_node_gradients(root: Value) -> dict[Value, float]:
     """Return ∂root/∂node for each node of its graph, and leave every `.grad` as it was."""
-    nodes, visited = [root], {root}
+    nodes, saved = [root], {root: root.grad}
     for node in nodes:  # in any order, which is twice as fast as a topological one
         for input in node.inputs:
-            if input not in visited:
-                visited.add(input)
+            if input not in saved:
+                saved[input] = input.grad
                 nodes.append(input)
-    with zero_gradients(nodes):
+    try:
+        for node in nodes:
+            node.grad = 0.0
         root.backward()
         return {node: node.grad for node in nodes}
+    finally:
+        for node, grad in saved.items():
+            node.grad = grad
 
 
 def define_op(

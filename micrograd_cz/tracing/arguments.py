@@ -3,6 +3,7 @@
 import sys
 
 from ..engine import Constant, Value
+from ..functions import NUMERIC_VALUE_TYPES
 from ..ops import TABLE
 from .bytecode import is_trusted
 
@@ -28,6 +29,9 @@ class SampleArgument(Value):
     def __hash__(self) -> int:
         self.is_key = True
         return hash(self.data)
+
+
+NUMERIC_VALUE_TYPES.add(SampleArgument)
 
 
 class HashedValue(Value):

@@ -7,7 +7,7 @@ scalar engine then decides between a result and an error.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 lazy import numpy as np
 
@@ -33,25 +33,18 @@ type SampleFunction = Callable[[list[Value]], Outputs]
 
 
 class ArrayResult(NamedTuple):
-    """Samples that the program computed. The arrays are valid until the next result."""
+    """Samples that the program computed. The executor's arrays are valid until the next result."""
 
     rows: slice | Array
-    outputs: Array  # a column for each sample
-    argument_grads: Array  # likewise
-    leaf_grads: Array  # summed over the samples
+    executor: Executor
 
 
 class ScalarResult(NamedTuple):
     """A sample that the scalar engine computed."""
 
     rows: int
-    outputs: list[float]
     arguments: list[Value]
-    output_nodes: Sequence[Value]
-
-    @property
-    def first_output(self) -> Value:
-        return self.output_nodes[0]
+    outputs: Sequence[Value]
 
 
 class BatchFunction:
@@ -122,8 +115,8 @@ class BatchFunction:
         """Return a row of outputs for each sample."""
         outputs = None
         for result in self.run(columns, row_numbers):
-            outputs = _store_outputs(result, outputs, columns.shape[1], order="F")
-        return np.empty((0, 1)) if outputs is None else outputs.T
+            outputs = _store_outputs(result, outputs, columns.shape[1])
+        return np.empty((0, 1)) if outputs is None else outputs.T.copy()
 
     def compute_row_gradients(
         self,
@@ -131,61 +124,49 @@ class BatchFunction:
         row_numbers: Array | range | None = None,
         parameter_gradient: Array | None = None,
     ) -> tuple[Array, Array]:
-        """Return each sample's first output, and a column with its gradient for the variables.
+        """Return a column of outputs for each sample, and one with its gradient for the variables.
 
-        The gradient of their sum for the parameters is added to `parameter_gradient`.
+        The gradient for the parameters is summed over the samples, into `parameter_gradient`.
         """
         variable_count, row_count = self._variable_count, columns.shape[1]
-        values, gradients = np.empty(row_count), np.empty((variable_count, row_count))
-        for result in self.run(columns, row_numbers, backward=True):
-            values[result.rows] = result.outputs[0]
-            if isinstance(result, ArrayResult):
-                gradients[:, result.rows] = result.argument_grads[:variable_count]
-                if parameter_gradient is not None and self._parameter_count:
-                    parameter_gradient += result.leaf_grads[: len(self._parameters)]
-                continue
-            row, variables = result.rows, result.arguments[:variable_count]
-            try:
-                grads = self._backpropagate([result], parameter_gradient)
-            except Exception as error:
-                _add_row_number(error, row if row_numbers is None else row_numbers[row])
-                raise
-            gradients[:, row] = [grads.get(x, 0.0) for x in variables]
-            self.is_connected = self.is_connected or any(x in grads for x in variables)
-        return values, gradients
-
-    def add_parameter_gradient(self, columns: Array, row_numbers: Array, gradient: Array) -> Array:
-        """Add that of the summed first outputs to `gradient`. Return each sample's outputs."""
-        outputs = None
+        outputs, gradients = None, np.empty((variable_count, row_count))
         pending: list[ScalarResult] = []
         for result in self.run(columns, row_numbers, backward=True):
-            outputs = _store_outputs(result, outputs, columns.shape[1])
+            outputs = _store_outputs(result, outputs, row_count)
             if isinstance(result, ArrayResult):
-                gradient += result.leaf_grads[: len(gradient)]
-                continue
-            pending.append(result)
-            if len(pending) == SCALAR_ROWS_PER_PASS:
-                self._backpropagate(pending, gradient)
-                pending.clear()
+                gradients[:, result.rows] = result.executor.argument_grads[:variable_count]
+                if parameter_gradient is not None and self._parameter_count:
+                    parameter_gradient += result.executor.leaf_grads[: self._parameter_count]
+            elif variable_count:  # a later sample may depend on this one's variables
+                try:
+                    gradients[:, result.rows] = self._backpropagate([result], parameter_gradient)
+                except Exception as error:
+                    row = result.rows
+                    _add_row_number(error, row if row_numbers is None else row_numbers[row])
+                    raise
+            else:
+                pending.append(result)
+                if len(pending) == SCALAR_ROWS_PER_PASS:
+                    self._backpropagate(pending, parameter_gradient)
+                    pending.clear()
         if pending:
-            self._backpropagate(pending, gradient)
-        assert outputs is not None
-        return outputs
+            self._backpropagate(pending, parameter_gradient)
+        return np.empty((1, 0)) if outputs is None else outputs, gradients
 
     def _backpropagate(
         self, results: list[ScalarResult], parameter_gradient: Array | None
-    ) -> dict[Value, float]:
-        """Return the gradient of the summed first outputs for each node of their graph."""
-        roots = [result.first_output for result in results]
+    ) -> list[float]:
+        """Differentiate the summed first outputs. Return the gradient for the first's variables."""
+        roots = [result.outputs[0] for result in results]
         grads = compute_node_gradients(roots[0] if len(roots) == 1 else total(roots))
+        variables = results[0].arguments[: self._variable_count]
         if parameter_gradient is not None:
             parameter_gradient += [grads.get(parameter, 0.0) for parameter in self._parameters]
-            self.is_connected = (
-                self.is_connected
-                or any(parameter in grads for parameter in self._parameters)
-                or any(y.op and y in grads for result in results for y in result.output_nodes[1:])
-            )
-        return grads
+        if not self.is_connected:
+            computed_outputs = [y for result in results for y in result.outputs[1:] if y.op]
+            sources = *variables, *self._parameters, *computed_outputs
+            self.is_connected = not grads.keys().isdisjoint(sources)
+        return [grads.get(x, 0.0) for x in variables]
 
     def format_fallback(self) -> str:
         """Return why the scalar engine runs, for a progress bar."""
@@ -197,7 +178,9 @@ class BatchFunction:
         with Progress(columns.shape[1], "samples") as progress:
             for result in self._run_rows(columns, range(columns.shape[1]), backward):
                 yield result
-                row_count = result.outputs.shape[1] if isinstance(result, ArrayResult) else 1
+                row_count = (
+                    result.executor.outputs.shape[1] if isinstance(result, ArrayResult) else 1
+                )
                 progress.advance(row_count, self.format_fallback)
 
     def _run_rows(
@@ -213,13 +196,13 @@ class BatchFunction:
             start = block.stop
             executor = self._get_executor(self.program, block.stop - block.start)
             if executor.run(self._leaf_values, columns[:, block], backward):
-                yield _make_result(block, executor)
+                yield ArrayResult(block, executor)
                 continue
             rows = np.arange(block.start, block.stop)
             if len(finite_rows := rows[executor.find_finite_rows()]):
                 executor = Executor(self.program, len(finite_rows))
                 if executor.run(self._leaf_values, columns[:, finite_rows], backward):
-                    yield _make_result(finite_rows, executor)
+                    yield ArrayResult(finite_rows, executor)
                     rows = np.setdiff1d(rows, finite_rows)
             for row in rows.tolist():
                 if result := self._call_row(columns, row, row_numbers):
@@ -252,7 +235,7 @@ class BatchFunction:
         if is_trace and self.program is not None:
             return None
         release_arguments(arguments)
-        return ScalarResult(row, [y._data for y in outputs], arguments, outputs)
+        return ScalarResult(row, arguments, outputs)
 
     def _trace(self, numbers: list[float]) -> TracedCall:
         def compile_with(parameters: Sequence[Value]) -> TracedCall:
@@ -283,10 +266,6 @@ class BatchFunction:
         return call
 
 
-def _make_result(rows: slice | Array, executor: Executor) -> ArrayResult:
-    return ArrayResult(rows, executor.outputs, executor.argument_grads, executor.leaf_grads)
-
-
 def _call_function(function: SampleFunction, arguments: list[Value]) -> Sequence[Value]:
     """Return the outputs of `function`: a list if it returned a sequence, and else a tuple."""
     result: Any = function(arguments)
@@ -297,20 +276,22 @@ def _call_function(function: SampleFunction, arguments: list[Value]) -> Sequence
 
 
 def _store_outputs(
-    result: ArrayResult | ScalarResult,
-    columns: Array | None,
-    row_count: int,
-    order: Literal["C", "F"] = "C",
+    result: ArrayResult | ScalarResult, columns: Array | None, row_count: int
 ) -> Array:
     """Write the outputs of `result` into its samples' columns, which the first result allocates."""
+    outputs: Any
+    if isinstance(result, ArrayResult):
+        outputs = result.executor.outputs
+    else:
+        outputs = [y._data for y in result.outputs]
     if columns is None:
-        columns = np.empty((len(result.outputs), row_count), order=order)
-    if len(result.outputs) != len(columns):
+        columns = np.empty((len(outputs), row_count))
+    if len(outputs) != len(columns):
         raise ValueError(
             "the function must return the same number of outputs for each sample; "
-            f"got {len(columns)} and {len(result.outputs)}"
+            f"got {len(columns)} and {len(outputs)}"
         )
-    columns[:, result.rows] = result.outputs
+    columns[:, result.rows] = outputs
     return columns
 
 

@@ -51,10 +51,10 @@ def compute_batch_loss(
     loss_sum, gradient = 0.0, None
     for result in function.run(columns, backward=True):
         if isinstance(result, ScalarResult):
-            scalar_losses.append(result.first_output)
+            scalar_losses.append(result.outputs[0])
         else:
-            loss_sum += float(result.outputs.sum())
-            gradient = result.leaf_grads + (0 if gradient is None else gradient)
+            loss_sum += float(result.executor.outputs.sum())
+            gradient = result.executor.leaf_grads + (0 if gradient is None else gradient)
     terms = []
     if gradient is not None:
         terms.append(_make_node(loss_sum / divisor, function.leaves, gradient / divisor))

@@ -78,25 +78,21 @@ class SideEffectMonitor:
             return f"refers to an iterator ({type(self.snapshot.iterators[0]).__name__})"
         if not (changed := self.snapshot.find_changed_objects() or self._find_changed_operands()):
             return ""
-        first = changed[0]
-        name = f"an object of the type {type(first).__name__}"
-        if isinstance(first, (str, CellType)):
-            name = f"the global variable {first}" if isinstance(first, str) else "a variable"
-        locations = "; ".join(self._find_write_locations(changed))
-        return f"changes {name} ({locations})" if locations else f"changes {name}"
-
-    def _find_write_locations(self, changed: list[Any]) -> list[str]:
-        """Return the lines that may have changed these objects, or global variables."""
         sites = [
-            (code, line)
+            (name, code, line)
             for code in self._started_code
             for name, line in summarize_code(code).stores
             if any(_can_store_into(obj, name, code) for obj in changed)
         ]
         if not sites and id(changed[0]) in self._call_sites:
             code, offset = self._call_sites[id(changed[0])]
-            sites = [(code, line) for start, end, line in code.co_lines() if start <= offset < end]
-        return sorted({format_location(*site) for site in sites})
+            sites = [
+                ("", code, line) for start, end, line in code.co_lines() if start <= offset < end
+            ]
+        names = ", ".join(sorted({name for name, _, _ in sites if name}))
+        locations = "; ".join(sorted({format_location(code, line) for _, code, line in sites}))
+        effect = f"changes {names or f'an object of the type {type(changed[0]).__name__}'}"
+        return f"{effect} ({locations})" if locations else effect
 
     def _find_changed_operands(self) -> list[Any]:
         """Return the operands that changed, except temporaries, to which nothing else refers."""
@@ -164,11 +160,11 @@ def _read_state(obj: Any) -> State:
 
 def _can_store_into(obj: Any, name: str, code: CodeType) -> bool:
     """Return whether an assignment to `name` in `code` could have changed `obj`."""
-    if isinstance(obj, (str, CellType)):
-        return name == obj or (isinstance(obj, CellType) and name in code.co_freevars)
+    if isinstance(obj, CellType):
+        return name in code.co_freevars
     if not name:
         return hasattr(obj, "__setitem__")
-    is_key = isinstance(obj, dict) and name in obj  # the attributes of another object
+    is_key = isinstance(obj, dict) and name in obj  # a namespace
     return is_key or inspect.getattr_static(obj, name, code) is not code
 
 

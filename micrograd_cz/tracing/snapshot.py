@@ -106,10 +106,11 @@ class Snapshot:
         return not self.objects.keys().isdisjoint(map(id, objects))
 
     def find_changed_objects(self) -> list[Any]:
-        """Return each object that has changed, and the name of each global that has."""
-        variables = self._variables.items()
+        """Return each object that has changed. For a global variable, that is a dict of its name."""
         changed: list[Any] = [
-            name for (_, name), (namespace, old) in variables if namespace.get(name) is not old
+            {name: old}
+            for (_, name), (namespace, old) in self._variables.items()
+            if namespace.get(name) is not old
         ]
         for obj, read_state, old_state in self._states:
             if not is_same_state(read_state(obj), old_state):
@@ -119,7 +120,7 @@ class Snapshot:
 
     def _visit_object(self, obj: Any) -> Sequence[Any]:
         """Record the state of `obj`, and return the objects at which the search continues."""
-        cls: type = type(obj)
+        cls: Any = type(obj)
         if cls in _MAX_SMALL_SIZES:
             size = obj.size if cls is np.ndarray else len(obj)
             if size > _MAX_SMALL_SIZES[cls] and self._defers_large_containers:

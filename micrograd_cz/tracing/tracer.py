@@ -183,6 +183,8 @@ class ParameterTracer(Tracer):
 
 
 _PLAIN_TYPES = {Value, Constant, Tracer, ArgumentTracer, SelectionTracer, ParameterTracer}
+for _cls in (*_PLAIN_TYPES - {Constant}, SampleArgument, SelectedItem):
+    _cls.__name__ = "Value"  # as Python's own error messages should call it
 
 
 @lru_cache

@@ -112,8 +112,8 @@ def _run_traced_passes(
     biases = np.outer([weights.get(edge, 0) for edge in bias_edges], np.ones(X.shape[1]))
     columns, function = np.vstack([biases, X, D]), BatchFunction(compute_signals, variable_count=n)
     try:
-        xi, y = np.split(function.compute_outputs(columns).T[1:], 2)
-        δ = function.compute_row_gradients(columns)[1]
+        outputs, δ = function.compute_row_gradients(columns)
+        xi, y = np.split(outputs[1:], 2)
     except OverflowError:
         xi = y = δ = np.full_like(biases, np.inf)
 

@@ -124,8 +124,11 @@ def train(
                         should_stop = callback(len(history.loss), history)
                     if should_stop is True or should_stop is np.True_:
                         break
-        if history.loss and _has_no_side_effects(net, objective, history):
+        # An extra evaluation must consume no draw, and advance no state.
+        if epochs and history.engine != "scalar":
             _measure_final_loss(history, backend, data)
+        elif epochs and not (objective.function or net.get_unsupported_reason()):
+            _measure_final_loss(history, make_engine("matrix", net, objective, data), data)
         _check_divergence(history, is_default_rate=learning_rate is None)
     except DivergenceError as error:
         if learning_rate is None:  # the caller did not ask to see a divergence
@@ -207,9 +210,7 @@ def _resolve_objective(
         if output_count is None:  # calling `net` to find out could consume a draw or advance state
             objective = data_objective = Objective(loss, reduction, output, target_count)
         if target_count == 1 and (objective.has_class_targets or objective.function):
-            data_objective = Objective(
-                "squared_error", None, None, 1
-            )  # class indices stay a column
+            data_objective = Objective("squared_error", None, None, 1)  # keeps class indices
     dtype = net.dtype if isinstance(net, MatrixMLP) else float
     return objective, partial(net.validate_dataset, objective=data_objective, dtype=dtype)
 
@@ -252,11 +253,6 @@ def _report_engine(engine: Engine, history: History) -> None:
             history.engine = "scalar"
 
 
-def _has_no_side_effects(net: Module | MatrixMLP, objective: Objective, history: History) -> bool:
-    """Return whether an extra evaluation is known to consume no draw and to advance no state."""
-    return history.engine != "scalar" or not (objective.function or net.get_unsupported_reason())
-
-
 def _measure_final_loss(history: History, engine: Engine, data: Dataset) -> None:
     """Set `history.final_loss` from a sample of `data`, or from all if it indicates divergence."""
     for step in dict.fromkeys([math.ceil(len(data) / MAX_FINAL_LOSS_ROWS), 1]):
@@ -266,9 +262,8 @@ def _measure_final_loss(history: History, engine: Engine, data: Dataset) -> None
                 loss_sum = sum(float(each.losses.sum()) for each in engine.evaluate(sample))
             except ValueError, ZeroDivisionError:  # the run is valid, though another would not be
                 return
-        history.final_loss = (
-            loss_sum / len(sample) * (len(data) if history.reduction == "sum" else 1)
-        )
+        scale = len(data) if history.reduction == "sum" else 1
+        history.final_loss = loss_sum / len(sample) * scale
         if not history.diverged:
             return
 

@@ -1,7 +1,7 @@
 """The updates of one run. However the run ends, the network has the finite weights of a step."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Self
 
@@ -52,21 +52,22 @@ class Trainer:
     def run_block(self, block: BatchBlock) -> Evaluation:
         """Update once for each batch. Return each sample's evaluation just before its update."""
         batches = block.batches
+        learning_rates: Iterable[float] = (self._get_next_rate() for _ in batches)
         with np.errstate(all="ignore"):
-            if self._is_schedule_coupled:
-                evaluations = [self._run_checked_update(b, self._call_schedule()) for b in batches]
-                return _join_evaluations(evaluations, block)
-            learning_rates = self._get_learning_rates(len(batches))
-            if self._engine.is_repeatable:  # so one check suffices, unless it fails
+            if self._engine.is_repeatable and not self._is_schedule_coupled:
+                learning_rates = self._get_learning_rates(len(batches))
                 with suppress(ArithmeticError, ValueError):  # the loop below raises it again
                     if result := self._run_updates(batches, learning_rates, block.all_samples):
-                        return result
+                        return result  # one check for the whole block
                 self._roll_back()
             evaluations = list(map(self._run_checked_update, batches, learning_rates))
-        return _join_evaluations(evaluations, block)
+        losses, outputs, _ = zip(*evaluations)
+        return Evaluation(np.concatenate(losses), np.hstack(outputs), block.all_samples.D)
 
-    def _call_schedule(self) -> float:
+    def _get_next_rate(self) -> float:
         """Return the next rate, from a function that may read the weights or change the loss."""
+        if not self._is_schedule_coupled:
+            return self._get_learning_rates(1)[0]
         if self._schedule_reads_network:
             self._update_network()
         snapshot = Snapshot(self._learning_rate)
@@ -145,11 +146,6 @@ class Trainer:
             self._update_network()
         finally:  # Ctrl-C may have interrupted the first attempt
             self._update_network()
-
-
-def _join_evaluations(evaluations: list[Evaluation], block: BatchBlock) -> Evaluation:
-    losses, outputs, _ = zip(*evaluations)
-    return Evaluation(np.concatenate(losses), np.hstack(outputs), block.all_samples.D)
 
 
 def _validate_rate(learning_rate: float, t: int) -> float:

@@ -275,6 +275,10 @@ def store_weight_attribute(state, x):
     state.weights[-1].last_input = x
 
 
+def store_global(state, x):
+    globals()["global_count"] += 1
+
+
 def take_maximum(state, x):
     max(x, 0)
 
@@ -286,10 +290,11 @@ def draw_number(state, x):
 @pytest.mark.parametrize(
     ("statement", "cause"),
     [
-        (store_attribute, "changes"),
+        (store_attribute, "changes output"),
         (store_item, "changes an object of the type list"),
         (append_item, "changes an object of the type list"),
-        (store_weight_attribute, "changes an object of the type Value"),
+        (store_weight_attribute, "changes last_input"),
+        (store_global, "changes"),
         (take_maximum, "branches"),
         (draw_number, "calls Random.random"),
     ],

@@ -4,6 +4,7 @@ import math
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from pytest import approx
@@ -93,11 +94,13 @@ def test_invalid_index_names_its_row(row, index, error_type, message):
         vectorize(lambda i: take([1, 2, 3], i))(indices)
 
 
-def test_take_returns_the_item_itself_and_rejects_a_dict():
+def test_take_returns_the_item_itself_and_rejects_labeled_items():
     items = [Value(1), Value(2)]
     assert take(items, 1) is take(items, Value(-1)) is items[1]
     with pytest.raises(TypeError, match="items must be a sequence"):
         take({0: 1}, 0)
+    with pytest.raises(TypeError, match="labels and positions"):
+        take(pd.Series([1, 2], [1, 0]), 0)
 
 
 def test_changes_to_a_selected_item_reach_it():

@@ -177,3 +177,18 @@ def test_domain_errors_are_those_of_the_scalar_engine():
     with pytest.raises(ZeroDivisionError):
         vectorize(lambda x: 1 / x)([1, 0])
     assert np.isnan(vectorize(lambda x: maximum(x, 0))([math.nan]))
+
+
+@pytest.mark.parametrize(
+    ("call", "message_pattern"),
+    [
+        (lambda: vectorize(3), "must be a function"),
+        (lambda: vectorize(abs)(), "at least one array"),
+        (lambda: vectorize(lambda x: None)([1]), "must return a Value"),
+        (lambda: vectorize(lambda x: [x, x]).value_and_grad([1]), "one Value"),
+        (lambda: vectorize(lambda x: [x] * int(x))([1, 2]), "same number of outputs"),
+    ],
+)
+def test_invalid_function_raises(call, message_pattern):
+    with pytest.raises((TypeError, ValueError), match=message_pattern):
+        call()

@@ -381,3 +381,15 @@ def test_module_may_differentiate_with_respect_to_its_input():
     module = FunctionModule(lambda w, x: compute_gradient(w[0] * x[0] ** 2, x[0]), 1)
     train(module, [1, 1], [4, 4], 1 / 16, 2)  # each step halves the error of 2·w
     assert module.w[0].data == 1.75
+
+
+def test_schedule_reads_the_state_that_the_loss_has_reached():
+    net, call_count = make_line(), 0
+
+    def count_call(y, d):
+        nonlocal call_count
+        call_count += 1
+        return y
+
+    train(net, [0] * 4, [0] * 4, lambda t: 1.0 + call_count, 1, count_call, batch_size=1)
+    assert net.weights()[0][0, 0] == -(1 + 2 + 3 + 4)

@@ -53,7 +53,7 @@ class ModuleEngine(Engine):
         self.refresh_function()
         columns = np.concatenate([batch.X[1:], batch.D])
         self._gradient.fill(0)
-        results = self.function.add_parameter_gradient(columns, batch.row_numbers, self._gradient)
+        results, _ = self.function.compute_row_gradients(columns, batch.row_numbers, self._gradient)
         if self.function.program is None:  # a function with side effects may set a parameter
             self._read_parameters()
         self._results.append(results)
@@ -85,7 +85,8 @@ class ModuleEngine(Engine):
         if not isinstance(self._module, Network):
             return [self.weights.copy()]
         self._write_parameters()
-        return self._module.weights()
+        weights: WeightSnapshot = self._module.weights()
+        return weights
 
     def write_to_network(self) -> None:
         self._write_parameters()
