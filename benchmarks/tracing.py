@@ -326,15 +326,23 @@ def benchmark_moons(sizes, penalty, target):
             for p in model.parameters():
                 p.data -= (1 - 0.9 * step / 100) * p.grad
 
+    run_micrograd_steps = partial(run_steps, micrograd.nn.MLP, compute_micrograd_loss)
     jobs = {
         "traced": partial(run_steps, MLP, compute_traced_loss, 100),
-        "micrograd": partial(run_steps, micrograd.nn.MLP, compute_micrograd_loss, 3),
+        "micrograd": partial(run_micrograd_steps, 3),
     }
     times = time_interleaved({library: add_collection(job) for library, job in jobs.items()}, 2)
     traced_seconds, micrograd_seconds = times["traced"] / 100, times["micrograd"] / 3
+    gc.disable()
+    pure_seconds = measure_median_time(partial(run_micrograd_steps, 1), 2)
+    gc.enable()
     name = "-".join(map(str, [2, *sizes])) + (", with a penalty" if penalty else "")
-    ratio = format_ratio(micrograd_seconds / traced_seconds, target)
-    print_row(name, format_duration(traced_seconds), format_duration(micrograd_seconds), ratio)
+    print_row(
+        name,
+        format_duration(traced_seconds),
+        format_ratio(micrograd_seconds / traced_seconds, target),
+        format_ratio(pure_seconds / traced_seconds),
+    )
 
 
 def benchmark_characters():
@@ -391,7 +399,7 @@ if __name__ == "__main__":
     benchmark_models()
     benchmark_characters()
     print_table_header(
-        "A step on two moons", "network", "`compute_batch_loss`", "micrograd", "ratio"
+        "A step on two moons", "network", "`compute_batch_loss`", "micrograd", "with its GC off"
     )
     benchmark_moons([16, 16, 1], penalty=1e-4, target=150)
     benchmark_moons([14, 18, 1], penalty=0, target=250)

@@ -106,7 +106,7 @@ class Snapshot:
         return not self.objects.keys().isdisjoint(map(id, objects))
 
     def find_changed_objects(self) -> list[Any]:
-        """Return each object that has changed. For a global variable, that is a dict of its name."""
+        """Return each object that has changed, and a dict with the name of each such global."""
         changed: list[Any] = [
             {name: old}
             for (_, name), (namespace, old) in self._variables.items()

@@ -275,10 +275,6 @@ def store_weight_attribute(state, x):
     state.weights[-1].last_input = x
 
 
-def store_global(state, x):
-    globals()["global_count"] += 1
-
-
 def take_maximum(state, x):
     max(x, 0)
 
@@ -294,7 +290,6 @@ def draw_number(state, x):
         (store_item, "changes an object of the type list"),
         (append_item, "changes an object of the type list"),
         (store_weight_attribute, "changes last_input"),
-        (store_global, "changes"),
         (take_maximum, "branches"),
         (draw_number, "calls Random.random"),
     ],
@@ -305,3 +300,13 @@ def test_compilation_error_names_the_cause_and_its_line(statement, cause):
     with pytest.raises(ConcretizationError, match=f"{cause}.*{location}"):
         compile_batch_loss(lambda x, d: statement(state, x[0]) or d, [1], [1])
     assert "micrograd_cz" not in map(sys.monitoring.get_tool, range(6))
+
+
+@pytest.mark.parametrize(
+    ("make_counter", "name"),
+    [(make_global_counter, "global_count"), (make_nonlocal_counter, "count")],
+)
+def test_compilation_error_names_a_changed_variable(make_counter, name):
+    increment = make_counter()
+    with pytest.raises(ConcretizationError, match=rf"changes {name} \(test_effects.py, line"):
+        compile_batch_loss(lambda x, d: d * increment(), [1], [1])
