@@ -12,8 +12,8 @@ from .drawing.options import DrawOptions, get_title
 from .drawing.picture import Picture
 from .drawing.theme import get_theme
 from .drawing.views import Drawable, create_views, select_figure
-from .drawing.views.graphs.export import build_export_scene
 from .drawing.views.graphs.model import GraphModel, Overlay
+from .drawing.views.graphs.nodes import export_graph
 from .drawing.writers.deck import Deck
 from .drawing.writers.dot import write_statements
 from .drawing.writers.frame import Frame, validate_pixel_bounds
@@ -208,7 +208,7 @@ def draw_dot(root: Value, format: str = "svg", rankdir: Direction = "LR") -> Dig
     True
     """
     validate_choice("rankdir", rankdir, DIRECTIONS)
-    scene = build_export_scene(GraphModel(root, {}, False, Overlay()), None)
+    scene = export_graph(GraphModel(root, {}, False, Overlay()), None)
     attributes = {"rankdir": rankdir}
     return Digraph(
         format=format, graph_attr=attributes, body=[*write_statements(scene, get_theme())]

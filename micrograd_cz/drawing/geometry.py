@@ -102,19 +102,23 @@ class Layout(NamedTuple):
         """Turn a left-to-right layout. For TB and BT it must be computed from transposed sizes."""
         if direction == "LR":
             return self
-        is_reversed, is_vertical = direction in ("RL", "BT"), direction in ("TB", "BT")
+        is_reversed, is_turned = direction in ("RL", "BT"), is_vertical(direction)
 
         def turn_point(point: Point) -> Point:
             x = self.size.width - point.x if is_reversed else point.x
-            return Point(point.y, x) if is_vertical else Point(x, point.y)
+            return Point(point.y, x) if is_turned else Point(x, point.y)
 
-        return self.transform(turn_point, self.size.transpose() if is_vertical else self.size)
+        return self.transform(turn_point, self.size.transpose() if is_turned else self.size)
+
+
+def is_vertical(direction: Direction) -> bool:
+    return direction in ("TB", "BT")
 
 
 def to_left_to_right(extent: Rect, direction: Direction) -> Rect:
     """Return the box, relative to a point, that `Layout.orient` turns into `extent`."""
     sign = -1 if direction in ("RL", "BT") else 1
-    if direction in ("TB", "BT"):
+    if is_vertical(direction):
         return extent.transform(lambda point: Point(sign * point.y, point.x))
     return extent.transform(lambda point: Point(sign * point.x, point.y))
 

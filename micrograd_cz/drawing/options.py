@@ -34,9 +34,6 @@ class DrawOptions(TypedDict, total=False):
     bias: bool  # of a network; a trace has its own
 
 
-Options = DrawOptions
-
-
 def validate_options(options: DrawOptions) -> None:
     for name in options:
         if name not in DrawOptions.__optional_keys__:

@@ -10,7 +10,7 @@ MAX_NODES = 1_000
 MAX_EDGES = 5_000
 
 # A "gate" is an operation, a "leaf" an input, and a "shared" one is drawn at each of its uses:
-# their fields stand outside their outlines, like those of a "circle". A "box" contains its fields,
+# their fields stand outside their outlines. A "box" contains its fields,
 # and so does a "stack", which stands for several nodes. "text" has no outline.
 type NodeShape = Literal["gate", "leaf", "shared", "box", "stack", "circle", "text"]
 # "active" receives the result of a step, and "involved" supplies an operand. The inputs of a
@@ -39,6 +39,7 @@ class SceneNode(NamedTuple):
     state: NodeState = "plain"
     column_count: int = 1  # of a box's grid of fields, which is filled row by row
     field_side: FieldSide = "around"
+    name: Spans = ()  # by which a later row refers to the node
 
 
 class SceneEdge(NamedTuple):

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
 
 from ..symbolic.compiler import query_template
 from ..symbolic.expressions import Expression, Line
@@ -18,7 +19,7 @@ type Marker = Literal["square", "circle", "frame", "dashed frame", "line", "dash
 
 TEMPLATE = "drawing/picture.typ"
 _MAX_CACHED_SIZES = 50_000
-_DIGITS_TO_ZEROS = str.maketrans("123456789", "0" * 9)  # all digits have one width
+_DIGITS_TO_ZEROS = str.maketrans("123456789", "0" * 9)
 
 
 class Span(NamedTuple):
@@ -104,4 +105,12 @@ def measure_lines(lines: Sequence[Spans], font_size: float = FONT_SIZE) -> list[
 
 
 def _to_measured_markup(spans: Spans) -> Markup:
-    return tuple(*span.markup or (span.text.translate(_DIGITS_TO_ZEROS),) for span in spans)
+    return tuple(*_replace_digits(span.markup or (span.text,)) for span in spans)
+
+
+@lru_cache(maxsize=16_384, typed=True)
+def _replace_digits(item: Any) -> Any:
+    """Return `item` with every digit a 0. All digits have one width, so that sizes are reused."""
+    if isinstance(item, tuple):
+        return tuple(map(_replace_digits, item))
+    return item.translate(_DIGITS_TO_ZEROS) if isinstance(item, str) else item

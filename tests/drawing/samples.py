@@ -4,7 +4,7 @@ import operator
 import random
 from itertools import pairwise
 
-from micrograd_cz import MLP, DAGNetwork, Value, backprop, losses, softmax
+from micrograd_cz import MLP, DAGNetwork, Value, backprop, losses, softmax, total
 from micrograd_cz.engine import toposort
 
 UNARY_FUNCTIONS = [
@@ -58,6 +58,31 @@ def build_operation_chain(length=18):
     for index in range(length):
         node = [Value.tanh, lambda u: 2 * u, Value.sin, lambda u: u + 1][index % 4](node)
     return node
+
+
+def build_recurrent_cell(step_count):
+    """Return the loss, and the nodes of each time step by its name."""
+    w, u, h = make_leaves(w=0.9, u=-0.4, h0=0.3)
+    groups = {}
+    for t in range(1, step_count + 1):
+        x = Value([2, 1, -1][(t - 1) % 3], label=f"x{t}")
+        potential = w * h + u * x
+        h = set_label(potential.tanh(), f"h{t}")
+        groups[f"t = {t}"] = [x, *potential.inputs, potential, h]
+    return set_label((h - 1) ** 2, "L"), groups
+
+
+def build_convolution():
+    """Return the sum of the squares of the three outputs."""
+    k0, k1, k2 = make_leaves(k0=0.5, k1=-1, k2=2)
+    x = make_leaves(x0=1, x1=2, x2=-1, x3=3, x4=0.5)
+    outputs = [set_label(x[i] * k0 + x[i + 1] * k1 + x[i + 2] * k2, f"y{i}") for i in range(3)]
+    return set_label(total(y**2 for y in outputs), "L")
+
+
+def run_backward(root):
+    root.backward()
+    return root
 
 
 def build_mlp_loss(input_count, *sizes):

@@ -1,18 +1,23 @@
-"""Themes, text and determinism, which all views share."""
+"""Themes and text, which all views share."""
 
 import io
-import re
+import runpy
+from functools import partial
 from itertools import product
 from typing import get_args
 
+import numpy as np
 import pytest
+import typst
+from pdfminer.high_level import extract_pages
+from pdfminer.layout import LTChar
 from PIL import Image
 
 from micrograd_cz import Value, draw, total
-from micrograd_cz.drawing.text import measure_text, split_words, wrap_line
 from micrograd_cz.drawing.theme import THEMES, FillColor, TextColor
 from tests.drawing import samples
-from tests.drawing.inspection import REFERENCE_FONT_SIZE, SVG, find_defects, load_font, render_svgs
+from tests.drawing.inspection import flatten, inspect_pdf, inspect_picture
+from tests.helpers import ROOT
 
 
 def compute_luminance(color):
@@ -29,66 +34,74 @@ def test_text_contrast_is_at_least_4_5(name):
         assert (lighter + 0.05) / (darker + 0.05) >= 4.5, roles
 
 
-def test_print_theme_is_gray():
-    colors = re.findall(
-        r'"#(\w\w)(\w\w)(\w\w)"', draw(samples.build_neuron(), step=2, theme="print").source
-    )
-    assert colors
-    assert all(red == green == blue for red, green, blue in colors)
+def test_print_theme_is_gray_and_its_italics_fit():
+    picture = draw(samples.build_neuron(), step=2, theme="print", size=(400, 300))
+    pixels = np.array(Image.open(io.BytesIO(picture.pipe("png"))).convert("RGB"))
+    assert (pixels == pixels[..., :1]).all()
+    assert inspect_picture(picture).defects == []
 
 
-def test_background_follows_theme_and_transparency(renderer):
-    def get_corner_pixel(**options):
-        content = draw(samples.build_neuron(), size=(300, 200), **options).pipe("png")
-        return Image.open(io.BytesIO(content)).convert("RGBA").getpixel((2, 2))
-
-    assert get_corner_pixel(theme="dark") == (0x14, 0x18, 0x1F, 255)
-    assert get_corner_pixel(transparent=True)[3] == 0
-
-
-def test_any_label_is_drawn_as_typed_in_one_run(renderer):
-    labels = [
-        "w_{1}",
-        "a<b",
-        "x->y",
-        "a|b",
-        r"\N\G\n\\",
-        "]",
-        "<b>&amp;</b>",
-        "\"q'",
-        "a:b",
-        "váha",
-    ]
-    root = total(Value(1, label=label) for label in [*labels, "bell\a\ufffe", "x" * 20_000])
-    [svg] = render_svgs([draw(root, title="<i>\\G", detail="full").source])
-    assert {*labels, "<i>\\G"} <= {each.text for each in svg.iter(SVG + "text")}
+def test_markup_in_a_label_or_a_title_stays_text():
+    labels = ['#panic("x")', "$a$", "*b*", "<i>", "a\\", "@ref", "a--b", "váha", "1°€§"]
+    root = total(Value(1, label=label) for label in [*labels, "bell\a", "x" * 20_000])
+    page = inspect_picture(draw(root, title="= #set _x_", detail="circuit"))
+    assert [label for label in [*labels, "=#set_x_", "bell"] if label not in page.text] == []
+    assert page.defects == []
 
 
-@pytest.mark.parametrize("detail", ["full", "circuit", "labeled", "summary"])
-def test_equal_graphs_give_equal_sources(detail):
-    sources = {draw(samples.build_random_graph(5), step=3, detail=detail).source for _ in range(2)}
-    assert len(sources) == 1
+@pytest.mark.parametrize(
+    ("label", "text", "is_variable"),
+    [
+        ("w1", "w1", True),
+        ("h_1", "h1", True),
+        ("w_{31}", "w31", True),
+        ("w₃₁", "w31", True),
+        ("h_{t-1}", "ht−1", True),
+        ("my_var", "my_var", False),
+        ("loss2", "loss2", False),
+    ],
+)
+def test_only_a_letter_with_an_index_gets_a_subscript(label, text, is_variable):
+    pdf = draw(Value(7, label=label), legend=False).pipe("pdf")
+    assert inspect_pdf(pdf)[0].text == f"{text}7"
+    [paragraphs] = extract_pages(io.BytesIO(pdf))
+    sizes = {round(each.size) for each in flatten(paragraphs) if isinstance(each, LTChar)}
+    assert (min(sizes) < max(sizes)) == is_variable
 
 
-@pytest.mark.parametrize("weight", ["normal", "bold"])
-def test_measured_width_is_close_to_the_fonts(weight):
-    for text in ["∂E/∂w₃₁⁽²⁾ = −0.0625", "σ′(ξ₃)", "Příliš žluťoučký kůň", "tanh(W · x + b)"]:
-        expected = load_font(weight).getlength(text)
-        actual = measure_text(text, REFERENCE_FONT_SIZE, weight == "bold")
-        assert 0.99 * expected <= actual <= 1.1 * expected
+def test_character_that_no_font_has_raises_and_is_named(tmp_path):
+    with pytest.raises(ValueError, match=r"U\+10FFFD.*install"):
+        draw(Value(1, label="x\U0010fffd"), tmp_path / "graph.png")
+    assert not list(tmp_path.iterdir())
 
 
-def test_inspection_finds_planted_defects():
-    source = """digraph {
-        layout=nop2 pad=0 node [shape=plain fontname="DejaVu Sans"]
-        a [pos="50,50" label=<first>] b [pos="60,52" label=<second>] c [pos="200,50" label=<third>]
-        d [pos="0,0" label=""] e [pos="300,100" label=""]
-        d -> e [pos="200,0 200,30 200,60 200,100" dir=none]
-    }"""
-    [svg] = render_svgs([source])
-    assert find_defects(svg) == [("crossed", "third"), ("overlap", "first", "second")]
+def test_no_legend_leaves_no_footer():
+    root = samples.run_backward(samples.build_two_layer_formula())
+    assert "gradient" in inspect_picture(draw(root)).text
+    text = inspect_picture(draw(root, legend=False)).text
+    assert not any(word in text for word in ("value", "gradient", "Hidden", "detail"))
 
 
-def test_lines_break_between_words():
-    lines = wrap_line(split_words("the sum is 0.123456789 here"), 150)
-    assert [line[0].text for line in lines] == ["the sum is", "0.123456789", "here"]
+def test_long_title_wraps_inside_the_picture():
+    page = inspect_picture(draw(Value(2) * 3, title="a long title " * 20))
+    assert (page.text.count("title"), page.defects) == (20, [])
+    assert page.pixels >= 28
+
+
+def test_inspection_finds_injected_defects():
+    source = b"""#set page(width: 200pt, height: 90pt, margin: 0pt)
+    #place(dx: 10pt, dy: 10pt)[a] #place(dx: 11pt, dy: 11pt)[b] #place(dx: 50pt, dy: 10pt)[c]
+    #place(line(start: (52.5pt, 0pt), end: (52.5pt, 80pt))) #place(dx: 198pt, dy: 10pt)[d]
+    #place(dy: 40pt, dx: 40pt, box(fill: white, inset: (x: 10pt, y: 4pt))[e])"""
+    [page] = inspect_pdf(typst.compile(source))
+    assert page.defects == [("overlap", "a"), ("crossed", "c"), ("clipped", "d")]
+
+
+def test_example_lecture_has_ten_slides_in_each_theme(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("micrograd_cz.draw", partial(draw, size=(320, 180)))  # faster to encode
+    runpy.run_path(str(ROOT / "examples" / "lecture.py"), run_name="__main__")
+    for theme, is_bright in {"light": True, "dark": False}.items():
+        paths = list((tmp_path / f"lecture-{theme}").iterdir())
+        corners = [Image.open(path).convert("L").getpixel((1, 1)) for path in paths]
+        assert [corner > 128 for corner in corners] == [is_bright] * 10

@@ -11,14 +11,14 @@ from graphlib import TopologicalSorter
 from itertools import accumulate, pairwise
 from statistics import fmean, median
 
-from ..geometry import Direction, Layout, Point, Rect, Route, Size, make_smooth_path
+from ..geometry import Direction, Layout, Point, Rect, Route, Size, is_vertical, make_smooth_path
 from ..painting import GROUP_PADDING, GROUP_TITLE_HEIGHT, SceneSizes, find_outline_x
 from ..scene import NodeGroup, Scene, SceneEdge
 from .engines import run_graphviz
 
-VERTEX_GAP, MIN_COLUMN_GAP, ARROW_RUN = 6, 12, 12
+_VERTEX_GAP, _MIN_COLUMN_GAP, _ARROW_RUN = 6, 12, 12
 _MAX_BEND_GAP, _GAP_PER_RISE, _MAX_EXTRA_GAP = 80, 0.2, 22
-_MIN_BEND_FRACTION = 0.25
+_MIN_BEND_FRACTION, _TYPICAL_COLUMN_GAP = 0.25, 21
 _LANE = Rect(0, -1, 0, 2)
 _LABEL_CLEARANCE, _PORT_PITCH, _PORT_MARGIN = 4, 11, 7
 _MAX_LANE_COUNT = 2_500  # `dot` has no timeout. With more lanes, a long edge runs behind the nodes.
@@ -61,6 +61,22 @@ def assign_columns(
     return {id: max_depth - depths[id] for id in node_ids}
 
 
+def estimate_size(scene: Scene, sizes: SceneSizes) -> Size:
+    """Return about the least size of `scene` from left to right, without running Graphviz."""
+    columns = assign_columns([node.id for node in scene.nodes], scene.edges, scene.groups)
+    stacks: dict[float, list[Size]] = defaultdict(list)
+    for id, column in columns.items():
+        width = max(sizes.extents[id].width, sizes.nodes[id].width + 1.5 * _ARROW_RUN)
+        stacks[column].append(Size(width, sizes.extents[id].height))
+    for edge in scene.edges:
+        if sizes.labels[edge.id].width:
+            stacks[columns[edge.target] - 0.5].append(sizes.labels[edge.id])
+    return Size(
+        sum(max(size.width for size in stack) + _TYPICAL_COLUMN_GAP for stack in stacks.values()),
+        max(sum(size.height + _VERTEX_GAP for size in stack) for stack in stacks.values()),
+    )
+
+
 def compute_layered_layout(
     scene: Scene,
     sizes: SceneSizes,
@@ -72,7 +88,7 @@ def compute_layered_layout(
 
     The nodes of each of `sequences` keep their order, where they share a column.
     """
-    if direction in ("TB", "BT"):
+    if is_vertical(direction):
         bounds = bounds.transpose()
     graph = _LayeredGraph(scene, sizes, direction)
     graph.place_vertices(sequences)
@@ -82,7 +98,7 @@ def compute_layered_layout(
 class _LayeredGraph:
     def __init__(self, scene: Scene, sizes: SceneSizes, direction: Direction) -> None:
         sizes = sizes.to_left_to_right(direction)
-        self._scene, self._sizes, self._is_vertical = scene, sizes, direction in ("TB", "BT")
+        self._scene, self._sizes, self._is_vertical = scene, sizes, is_vertical(direction)
         group_ids = {id: group.id for group in scene.groups for id in group.node_ids}
         # If any edge has a label, every other column holds labels.
         self._stride = stride = 2 if any(sizes.labels[each.id].width for each in scene.edges) else 1
@@ -139,7 +155,7 @@ class _LayeredGraph:
         """Return the graph from its results down, so that `dot` starts with operands in order."""
         names = {vertex: f"v{index}" for index, vertex in enumerate(self._vertices)}
         lines = [
-            f"digraph {{ splines=none newrank=true nodesep={2 * VERTEX_GAP / _POINTS_PER_INCH}",
+            f"digraph {{ splines=none newrank=true nodesep={2 * _VERTEX_GAP / _POINTS_PER_INCH}",
             'nslimit=20 mclimit=0.5 node [shape=box fixedsize=true label="" height=0.1] top',
         ]
         for column in self._columns[:: -self._stride]:
@@ -163,7 +179,8 @@ class _LayeredGraph:
                 weight = 8 if {source, target} <= lanes else 3 if source in continued else 1
                 lines.append(f"{names[target]} -> {names[source]} [weight={weight}]")
         for sequence in sequences:
-            vertices = sorted((self._nodes[id] for id in sequence), key=lambda each: each.column)
+            vertices = [self._nodes[id] for id in sequence if id in self._nodes]
+            vertices.sort(key=lambda vertex: vertex.column)
             lines += [
                 f"{names[a]} -> {names[b]} [minlen=0 weight=1]"
                 for a, b in pairwise(vertices)
@@ -210,7 +227,9 @@ class _LayeredGraph:
         """Return the least width after each column but the last: more where a frame passes."""
         borders = {*(frame.start, frame.stop) for frame in self._frames.values()}
         frame_width = 2 * GROUP_PADDING + GROUP_TITLE_HEIGHT * self._is_vertical
-        return [MIN_COLUMN_GAP + frame_width * (i in borders) for i in range(1, len(self._columns))]
+        return [
+            _MIN_COLUMN_GAP + frame_width * (i in borders) for i in range(1, len(self._columns))
+        ]
 
     def _measure_bends(self) -> list[float]:
         """Return the width that the steepest edge adds to each gap."""
@@ -224,8 +243,8 @@ class _LayeredGraph:
         node_columns = self._columns[:: self._stride]
         top, bottom = _measure_range(*column for column in node_columns)
         for column in self._columns:
-            heights = [vertex.extent.height + VERTEX_GAP for vertex in column]
-            max_height = max(max_height, sum(heights) - VERTEX_GAP)
+            heights = [vertex.extent.height + _VERTEX_GAP for vertex in column]
+            max_height = max(max_height, sum(heights) - _VERTEX_GAP)
         excess = (bottom - top - max_height) / 2
         if self._scene.groups:  # frames must stay clear of each other
             excess = min(excess, -max_height)
@@ -284,7 +303,7 @@ def _separate_vertices(column: Sequence[_Vertex], top: float, bottom: float) -> 
 
     Vertices that collide move together, to the mean of their positions.
     """
-    offsets = list(accumulate((each.extent.height + VERTEX_GAP for each in column), initial=0.0))
+    offsets = list(accumulate((each.extent.height + _VERTEX_GAP for each in column), initial=0.0))
     pools: list[list[float]] = []  # where each vertex would have the column start
     for vertex, offset in zip(column, offsets):
         pools.append([vertex.y + vertex.extent.top - offset])
@@ -292,7 +311,7 @@ def _separate_vertices(column: Sequence[_Vertex], top: float, bottom: float) -> 
             pools[-2:] = [pools[-2] + pools[-1]]
     starts = (*[fmean(pool)] * len(pool) for pool in pools)
     for vertex, offset, start in zip(column, offsets, starts):
-        start = max(min(start, bottom - offsets[-1] + VERTEX_GAP), top)
+        start = max(min(start, bottom - offsets[-1] + _VERTEX_GAP), top)
         vertex.y = start + offset - vertex.extent.top
 
 
@@ -301,7 +320,7 @@ def _measure_span(column: Sequence[_Vertex], outlines: Mapping[_Vertex, Size]) -
     boxes = [_LANE, *(vertex.extent for vertex in column)]
     half_width = max((outlines[each].width / 2 for each in column if each in outlines), default=0)
     if half_width and column[0].column:
-        boxes.append(Rect(-half_width - ARROW_RUN, 0, 2 * half_width + 1.5 * ARROW_RUN, 0))
+        boxes.append(Rect(-half_width - _ARROW_RUN, 0, 2 * half_width + 1.5 * _ARROW_RUN, 0))
     return Rect.enclose(boxes)
 
 

@@ -1,164 +1,178 @@
-"""A long graph in several rows. A row ends at a node that separates it from the rest."""
+"""A long graph in several rows. A row ends at a node that separates it from the rest.
+
+The next row repeats that node, so no edge runs back across the picture.
+"""
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache
+from typing import NamedTuple
 
-from ..geometry import Direction, Layout, Rect, Size
-from ..painting import GROUP_PADDING, GROUP_TITLE_HEIGHT, SceneSizes
-from ..scene import Scene
-from .layered import ARROW_RUN, MIN_COLUMN_GAP, VERTEX_GAP, assign_columns, compute_layered_layout
+from ..geometry import Direction, Layout, Rect, Size, is_vertical
+from ..painting import GROUP_PADDING, GROUP_TITLE_HEIGHT, measure_scenes
+from ..scene import FieldSide, Scene, SceneNode
+from .layered import assign_columns, compute_layered_layout, estimate_size
+
+type Rows = Mapping[str, int]  # by the id of a node
 
 _ROW_GAP = 26
-_TYPICAL_COLUMN_GAP = MIN_COLUMN_GAP + 8
-_MIN_ROW_NODES = 4
-_PREFERENCE = 2.5  # in columns: how much shorter a row may be, to end at a preferred node
 _ROW_COUNTS = (2, 3, 4, 6, 9, 14, 22)
+_MIN_ROW_NODES = 3
+_PREFERENCE = 2.5  # in columns: how far a row's end may move, to be at a preferred node
+_ROW_COST = 0.12  # where nothing fits, n rows must enlarge the text by n to this power
+_MIN_SCALE = 0.87  # text would be illegible below it, so that a row may end at several nodes
+# In the order of preference. The later ones suit a wide graph, and a tall one.
+_SIDES: dict[Direction, Sequence[FieldSide]] = {
+    "LR": ("around", "narrow", "right"),
+    "RL": ("around", "narrow", "left"),
+    "TB": ("right",),
+    "BT": ("right",),
+}
 
 
-def generate_splits(scene: Scene, preferred_ids: Collection[str]) -> Iterator[dict[str, int]]:
-    """Yield the row of each node, for more and more rows. The nodes are in topological order."""
-    ids = [node.id for node in scene.nodes]
-    yield dict.fromkeys(ids, 0)
-    sources, targets = defaultdict(list), defaultdict(list)
-    for edge in scene.edges:
-        sources[edge.target].append(edge.source)
-        targets[edge.source].append(edge.target)
-    separators = _find_separators(ids, sources, targets)
-    length = max(assign_columns(ids, scene.edges).values())
-    for row_count in (count for count in _ROW_COUNTS if 2 * count <= length):
-        rows = _split_rows(scene, separators, preferred_ids, length / row_count)
-        if any(rows.values()):
-            yield rows
+class Arrangement(NamedTuple):
+    """The row of each node, and the side of its fields."""
+
+    rows: Rows
+    side: FieldSide
+
+    def apply(self, scene: Scene) -> Scene:
+        """Return `scene` with a copy of each node in every later row that uses it."""
+        nodes = {node.id: node._replace(field_side=self.side) for node in scene.nodes}
+        copies, edges = {}, list(scene.edges)
+        for index, edge in enumerate(edges):
+            if (row := self.rows[edge.target]) != self.rows[edge.source]:
+                id = f"{edge.source}_in_row{row}"
+                nodes[edge.source], copies[id] = _repeat_node(nodes[edge.source], id)
+                edges[index] = edge._replace(source=id)
+        groups = [
+            group._replace(id=f"{group.id}_{row}", node_ids=ids)
+            for group in scene.groups
+            for row in sorted({self.rows[id] for id in group.node_ids})
+            for ids in [[id for id in group.node_ids if self.rows[id] == row]]
+        ]
+        return Scene([*copies.values(), *nodes.values()], edges, scene.callouts, groups)
 
 
-def generate_cuts(scene: Scene) -> Iterator[dict[str, int]]:
-    """Yield rows for a graph without separators, which end where the fewest nodes continue."""
+def _repeat_node(node: SceneNode, id: str) -> tuple[SceneNode, SceneNode]:
+    """Return `node` with its name shown, and its copy `id`, which has only that name inside."""
+    value, *others = node.fields
+    state = "truncated" if node.state == "plain" else node.state
+    fields = [value._replace(name=()), *others]
+    copy = node._replace(id=id, header=[node.name], fields=fields, state=state)
+    if node.shape == "gate":
+        node = node._replace(fields=[value._replace(name=node.name), *others])
+    return node, copy
+
+
+def select_arrangement(
+    scene: Scene, bounds: Size, direction: Direction, preferred_ids: Collection[str], can_wrap: bool
+) -> Arrangement:
+    """Return the simplest arrangement that fits `bounds`, or else the one that fits them best."""
+    one_row = dict.fromkeys((node.id for node in scene.nodes), 0)
+    measure = cache(lambda side: measure_scenes([Arrangement(one_row, side).apply(scene)]))
+    bounds = bounds.transpose() if is_vertical(direction) else bounds
+    best, best_scale, best_score = Arrangement(one_row, _SIDES[direction][0]), 0.0, 0.0
+    for rows, is_last_resort in [(one_row, False), *_generate_splits(scene, preferred_ids)]:
+        if (is_last_resort and best_scale >= _MIN_SCALE) or (rows is not one_row and not can_wrap):
+            break
+        parts = _split_scene(scene, rows)
+        for side in _SIDES[direction]:
+            sizes = measure(side).to_left_to_right(direction)
+            widths, heights = zip(*(estimate_size(part, sizes) for part in parts))
+            size = Size(max(widths), sum(heights) + _ROW_GAP * (len(parts) - 1))
+            if (scale := size.compute_scale(bounds)) >= 1:
+                return Arrangement(rows, side)
+            if (score := scale / len(parts) ** _ROW_COST) > best_score:
+                best, best_scale, best_score = Arrangement(rows, side), scale, score
+    return best
+
+
+def _generate_splits(scene: Scene, preferred_ids: Collection[str]) -> Iterator[tuple[Rows, bool]]:
+    """Yield splits into more and more rows, each with whether a row ends at several nodes."""
     columns = assign_columns([node.id for node in scene.nodes], scene.edges)
+    length, separators = max(columns.values()), _find_separators(scene, columns)
+    ideal_ends = [[length * i / n for i in range(1, n)] for n in _ROW_COUNTS if 2 * n <= length]
+
+    def find_separator(ideal_end: float) -> str:
+        return min(
+            separators,
+            key=lambda id: abs(columns[id] - ideal_end) - _PREFERENCE * (id in preferred_ids),
+        )
+
+    for ends in ideal_ends if separators else ():
+        parts = [separators[id] for id in map(find_separator, ends)]
+        rows = {
+            id: next((i for i, part in enumerate(parts) if id in part), len(parts))
+            for id in columns
+        }
+        if min(Counter(rows.values()).values()) >= _MIN_ROW_NODES:
+            yield rows, False
+
     targets = {edge.target for edge in scene.edges}
     columns = {id: column + (id not in targets) for id, column in columns.items()}  # with its use
-    length = max(columns.values())
 
-    def compute_cost(start: int, ideal_start: float) -> float:
-        sources = {e.source for e in scene.edges if columns[e.source] < start <= columns[e.target]}
-        return len(sources) + abs(start - ideal_start) / 2
-
-    for count in (count for count in _ROW_COUNTS[:2] if _MIN_ROW_NODES * count <= length):
-        ideal_starts = [1 + length * index / count for index in range(1, count)]
-        starts = [
-            min(range(round(x) - 1, round(x) + 2), key=partial(compute_cost, ideal_start=x))
-            for x in ideal_starts
-        ]
-        yield {id: bisect_right(starts, column) for id, column in columns.items()}
-
-
-def _find_separators(
-    ids: Sequence[str], sources: Mapping[str, list[str]], targets: Mapping[str, list[str]]
-) -> dict[str, int]:
-    """Return the nodes whose ancestors feed nothing else, each with the set of them and itself.
-
-    Bit i of a set stands for `ids[i]`.
-    """
-    bits = {id: 1 << index for index, id in enumerate(ids)}
-    members, consumers = dict(bits), dict.fromkeys(ids, 0)
-    for id in ids:
-        for source in sources[id]:
-            members[id] |= members[source]
-            consumers[id] |= consumers[source] | sum({bits[each] for each in targets[source]})
-    return {id: members[id] for id in ids if targets[id] and not consumers[id] & ~members[id]}
-
-
-def _split_rows(
-    scene: Scene, separators: Mapping[str, int], preferred_ids: Collection[str], row_length: float
-) -> dict[str, int]:
-    """Cut off rows that span about `row_length` edges, for as long as more than one remains."""
-    ids = [node.id for node in scene.nodes]
-    rows: dict[str, int] = {}
-    remaining, row = (1 << len(ids)) - 1, 0
-    while True:
-        edges = [edge for edge in scene.edges if edge.target not in rows]
-        columns = assign_columns(ids, edges)
-        lengths = dict.fromkeys(ids, 0)  # of the longest path to each node
-        for edge in edges:
-            lengths[edge.target] = max(lengths[edge.target], lengths[edge.source] + 1)
-        candidates = [
-            id
-            for id, members in separators.items()
-            if (members & remaining).bit_count() >= _MIN_ROW_NODES
-            and (remaining & ~members).bit_count() >= _MIN_ROW_NODES - 1
-            and columns[id] == lengths[id]  # it is on a longest path
-        ]
-        if not candidates or max(lengths.values()) < 1.4 * row_length:
-            return dict.fromkeys(ids, row) | rows
-        end = min(
-            candidates,
-            key=lambda id: abs(lengths[id] - row_length) - _PREFERENCE * (id in preferred_ids),
+    def count_sources(start: int) -> int:
+        return len(
+            {e.source for e in scene.edges if columns[e.source] < start <= columns[e.target]}
         )
-        members = separators[end] & remaining
-        rows |= {id: row for index, id in enumerate(ids) if members >> index & 1}
-        remaining, row = remaining & ~members, row + 1
+
+    for ends in (each for each in ideal_ends[:2] if each[0] > _MIN_ROW_NODES):
+        starts = [min((round(end) + i for i in (1, 0, 2)), key=count_sources) for end in ends]
+        yield {id: bisect_right(starts, column) for id, column in columns.items()}, True
 
 
-def split_scene(scene: Scene, rows: Mapping[str, int]) -> list[Scene]:
-    """Return the part of `scene` in each row. A node that `rows` lacks joins its edge's target."""
-    rows = {**{edge.source: rows[edge.target] for edge in scene.edges}, **rows}
-    return [
-        Scene(
-            [node for node in scene.nodes if rows[node.id] == row],
-            [edge for edge in scene.edges if rows[edge.target] == row],
-            groups=[group for group in scene.groups if rows[group.node_ids[0]] == row],
-        )
-        for row in sorted(set(rows.values()))
-    ]
-
-
-def estimate_size(rows: Sequence[Scene], sizes: SceneSizes, direction: Direction) -> Size:
-    """Return about the least size of `rows`, without running Graphviz."""
-    sizes = sizes.to_left_to_right(direction)
-    widths, heights = zip(*(_estimate_row_size(row, sizes) for row in rows))
-    size = Size(max(widths), sum(heights) + _ROW_GAP * (len(rows) - 1))
-    return size.transpose() if direction in ("TB", "BT") else size
-
-
-def _estimate_row_size(scene: Scene, sizes: SceneSizes) -> Size:
-    columns = assign_columns([node.id for node in scene.nodes], scene.edges, scene.groups)
-    stacks: dict[float, list[Size]] = defaultdict(list)
-    for id, column in columns.items():
-        width = max(sizes.extents[id].width, sizes.nodes[id].width + 1.5 * ARROW_RUN)
-        stacks[column].append(Size(width, sizes.extents[id].height))
+def _find_separators(scene: Scene, columns: Mapping[str, int]) -> dict[str, set[str]]:
+    """Return the nodes of the longest paths whose ancestors feed nothing else, with those."""
+    targets, ancestors = defaultdict(set), {id: {id} for id in columns}
+    lengths = dict.fromkeys(columns, 0)  # of the longest path to each node
     for edge in scene.edges:
-        if sizes.labels[edge.id].width:
-            stacks[columns[edge.target] - 0.5].append(sizes.labels[edge.id])
-    return Size(
-        sum(max(size.width for size in stack) + _TYPICAL_COLUMN_GAP for stack in stacks.values()),
-        max(sum(size.height + VERTEX_GAP for size in stack) for stack in stacks.values()),
-    )
+        targets[edge.source].add(edge.target)
+        ancestors[edge.target] |= ancestors[edge.source]
+        lengths[edge.target] = max(lengths[edge.target], lengths[edge.source] + 1)
+    return {
+        id: part
+        for id, part in ancestors.items()
+        if 0 < columns[id] == lengths[id] and targets[id]
+        if all(targets[ancestor] <= part for ancestor in part if ancestor != id)
+    }
+
+
+def _split_scene(scene: Scene, rows: Rows) -> list[Scene]:
+    """Return the part of `scene` in each row, with the sources of its edges."""
+    parts = []
+    for row in sorted(set(rows.values())):
+        edges = [edge for edge in scene.edges if rows[edge.target] == row]
+        ids = {id for id in rows if rows[id] == row} | {edge.source for edge in edges}
+        groups = [group for group in scene.groups if ids.issuperset(group.node_ids)]
+        parts.append(Scene([node for node in scene.nodes if node.id in ids], edges, (), groups))
+    return parts
 
 
 def compute_row_layout(
-    rows: Sequence[Scene],
-    sizes: SceneSizes,
+    scene: Scene,
+    arrangement: Arrangement,
     bounds: Size,
     direction: Direction,
-    sequences: Sequence[Sequence[str]] = (),
+    sequences: Sequence[Sequence[str]],
 ) -> Layout:
-    """Lay out each of `rows`, and set them below each other, or side by side for TB and BT."""
-    axis = 0 if direction in ("TB", "BT") else 1
-    extents = [estimate_size([row], sizes, direction)[axis] for row in rows]
+    """Lay out each row, and set them below each other, or side by side for TB and BT."""
+    scene = arrangement.apply(scene)
+    sizes, rows = measure_scenes([scene]), _split_scene(scene, arrangement.rows)
+    heights = [estimate_size(row, sizes.to_left_to_right(direction)).height for row in rows]
+    axis = 0 if is_vertical(direction) else 1
     available = max(bounds[axis] - _ROW_GAP * (len(rows) - 1), bounds[axis] / 2)
     layouts, offset = [], 0.0
-    for row, extent in zip(rows, extents):
-        ids = {node.id for node in row.nodes}
-        row_bounds = bounds._replace(**{Size._fields[axis]: available * extent / sum(extents)})
-        row_sequences = [[id for id in sequence if id in ids] for sequence in sequences]
-        layout = compute_layered_layout(row, sizes, row_bounds, direction, row_sequences)
+    for row, height in zip(rows, heights):
+        row_bounds = bounds._replace(**{Size._fields[axis]: available * height / sum(heights)})
+        layout = compute_layered_layout(row, sizes, row_bounds, direction, sequences)
         layout = _add_frames(layout, [group.id for group in row.groups])
         layouts.append(layout.translate(*[(offset, 0), (0, offset)][axis]))
         offset += layout.size[axis] + _ROW_GAP
-    length = max(layout.size[1 - axis] for layout in layouts)
+    size = Size(max(layout.size[1 - axis] for layout in layouts), offset - _ROW_GAP)
     return Layout(
-        Size(length, offset - _ROW_GAP) if axis else Size(offset - _ROW_GAP, length),
+        size if axis else size.transpose(),
         {**layout.boxes for layout in layouts},
         {**layout.routes for layout in layouts},
     )

@@ -60,11 +60,6 @@ class Model(Subject):
     def translate(self, key: str, *arguments: object) -> str:
         return self.style.translate(f"pictures.{key}", *arguments)
 
-    def fill_phrase(self, key: str, formula: Expression) -> Line:
-        """Return the phrase `key` with `formula` in its placeholder."""
-        before, _, after = self.translate(key, "\0").partition("\0")
-        return before, formula, after
-
     def format_notice(self, key: str, option: str) -> str:
         """Return the sentence that says what is hidden, and that `option` shows it."""
         return self.translate("notice", self.translate(key), option)
@@ -104,7 +99,7 @@ class Model(Subject):
         style = style or self.style
         text = style.format_number(number)
         if "e" in text:  # a power of ten
-            return make_span(Number(number), style, color, source_step, is_stacked=True)
+            return _make_cached_span(Number(number), style, color, source_step, is_stacked=True)
         return Span(text, color, source_step)
 
     def make_range(
@@ -177,7 +172,7 @@ class Model(Subject):
         return self._largest_captions
 
 
-_make_cached_span = lru_cache(maxsize=4096)(make_span)  # every frame prints the same symbols
+_make_cached_span = lru_cache(maxsize=16_384)(make_span)  # every frame prints the same symbols
 
 
 def select_callout_items[T](items: Sequence[T]) -> list[T]:

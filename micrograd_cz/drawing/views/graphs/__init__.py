@@ -39,13 +39,11 @@ def _generate_views(model: GraphModel, detail: str | None, can_merge: bool) -> I
     if detail == "full":
         yield FullView(model)
     elif is_automatic and node_count <= _MAX_FULL_NODES and model.depth <= _MAX_FULL_DEPTH:
-        yield FullView(model, has_one_row=True)
+        yield FullView(model, can_wrap=False)
     if detail == "circuit" or (
         is_automatic and (node_count <= _MAX_CIRCUIT_NODES or not can_merge)
     ):
-        yield (circuit := CircuitView(model))
-        if circuit.shared_links:
-            yield CircuitView(model, repeats_leaves=False)
+        yield CircuitView(model)
     is_automatic &= can_merge
     if detail == "labeled" or (
         is_automatic

@@ -3,10 +3,11 @@
 from ....engine import Value
 from ....symbolic.expressions import Expression, Line, Number, Symbol, iterate_nodes
 from ....symbolic.text import to_text
-from ...scene import Callout, NodeField, Scene
+from ...scene import Callout, Scene
 from ...text import Spans
+from .links import list_links
 from .model import GraphModel
-from .nodes import NodeView, list_links
+from .nodes import NodeView
 from .symbols import COMMUTATIVE_SYMBOLS, PLACEHOLDER, get_symbol, shorten_call
 
 _MAX_FORMULA_LENGTH, _MAX_OPERAND_LENGTH = 24, 4
@@ -16,9 +17,8 @@ _CONSTANT_SIGNS = {"add": "+", "sub": "−", "mul": "×"}
 class CircuitView(NodeView):
     detail = "circuit"
 
-    def __init__(self, model: GraphModel, *, repeats_leaves: bool = True) -> None:
-        super().__init__(model, model.nodes, list_links(model), repeats_leaves)
-        self.is_fallback = not repeats_leaves
+    def __init__(self, model: GraphModel) -> None:
+        super().__init__(model, model.nodes, list_links(model))
         # A name is shown if the user gave it, or if a caption or another gate refers to it.
         is_captioned = model.is_stepped or bool(model.overlay.caption)
         self._named = {node for node in model.nodes if node.label or not node.op or is_captioned}
@@ -76,13 +76,9 @@ class CircuitView(NodeView):
     def get_header(self, node: Value) -> Spans:
         return self._headers[node]
 
-    def make_fields(self, node: Value, position: int | None) -> list[NodeField]:
-        model = self.model
-        is_named = node.op is not None and (node in self._named or node in self.row_ends)
-        name = model.typeset(model.names[node]) if is_named else ()
-        derivatives = model.make_derivative_spans(node, position)
-        value = NodeField(name, [model.make_value_span(node, position)])
-        return [value, *(NodeField((), [derivative]) for derivative in derivatives)]
+    def get_field_names(self, node: Value) -> tuple[Spans, Spans]:
+        is_named = node.op is not None and node in self._named
+        return self.model.typeset(self.model.names[node]) if is_named else (), ()
 
     def get_scene(self, position: int | None) -> Scene:
         """Only the edge of the step has its local derivative."""

@@ -1,14 +1,13 @@
 """detail="labeled": the results, the leaves and the labeled nodes, in terms of each other."""
 
-import math
-
 from ....engine import Value, toposort_interior_nodes
 from ....symbolic.expressions import Call, Symbol
 from ....symbolic.noise import add_with_noise, multiply_with_noise
-from ...scene import Callout, NodeField, NodeState, Scene
+from ...scene import Callout, NodeState, Scene
 from ...text import Spans, make_legend_entry, to_plain_text
+from .links import Link, validate_size
 from .model import GraphModel, Highlight
-from .nodes import Link, NodeView, validate_size
+from .nodes import NodeView
 
 
 def find_labeled_nodes(model: GraphModel) -> list[Value]:
@@ -75,16 +74,10 @@ class LabeledView(NodeView):
     def get_header(self, node: Value) -> Spans:
         return self._headers[node]
 
-    def make_fields(self, node: Value, position: int | None) -> list[NodeField]:
-        value = self.model.make_value_span(node, position)
-        derivatives = self.model.make_derivative_spans(node, position)
-        return [NodeField((), [number]) for number in (value, *derivatives)]
-
     def make_label(self, link: Link, position: int | None) -> list[Spans]:
         source, target, _, derivative, step = link
-        if math.isnan(derivative) or not self.model.is_taken(step, position):
-            return []
-        return [self.model.format_partial(target, source, derivative, step)]
+        label = self.model.make_edge_label(target, source, derivative, step, position)
+        return label if self.model.is_taken(step, position) else []
 
     def is_used(self, link: Link, highlight: Highlight) -> bool:
         return any(

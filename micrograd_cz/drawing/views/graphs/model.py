@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Container, Iterable, Mapping, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from ....derivatives.foreign import get_expected_gradient, get_original, import_graph
@@ -149,6 +148,10 @@ class GraphModel(Model):
     def is_forward_mode(self) -> bool:
         return self.stepper is not None and self.stepper.wrt is not None
 
+    @property
+    def has_gradients(self) -> bool:
+        return self.has_derivatives and not self.is_forward_mode
+
     def get_inputs(self, node: Value) -> list[tuple[int, Value]]:
         """Return the index and the node of each input that is drawn."""
         if node in self.truncated:
@@ -246,6 +249,15 @@ class GraphModel(Model):
             step = self.get_step_number(self.stepper.get_derivative_key(node, position))
         return [self.make_number(derivative, "gradient", step)]
 
+    def make_fields(
+        self, node: Value, position: int | None, value_name: Spans = (), derivative_name: Spans = ()
+    ) -> list[NodeField]:
+        """Return the value of `node`, any derivative, and any notes."""
+        fields = [NodeField(value_name, [self.make_value_span(node, position)])]
+        if derivative := self.make_derivative_spans(node, position):
+            fields.append(NodeField(derivative_name, derivative))
+        return fields + self.make_notes(node)
+
     def make_notes(self, node: Value) -> list[NodeField]:
         notes = [self.typeset(line) for line in self.overlay.notes.get(node, ())]
         if self.stepper is None and (expected := get_expected_gradient(node)) is not None:
@@ -271,19 +283,22 @@ class GraphModel(Model):
             return None
         return self.get_step_number(self.stepper.get_local_key(node, slot))
 
-    def format_partial(
+    def make_edge_label(
         self,
         node: Value,
         input: Value,
-        number: float,
+        derivative: float,
         step: int | None,
+        position: int | None,
         *,
         is_stacked: bool = False,
-    ) -> Spans:
-        """Return "∂node/∂input = number"."""
+    ) -> list[Spans]:
+        """Return the line ∂node/∂input = `derivative`, unless that or `node` is not known."""
+        if math.isnan(derivative) or self.get_value(node, position) is None:
+            return []
         symbol = make_derivative(self.names[node], self.names[input])
         name = self.typeset(symbol, is_stacked=is_stacked)
-        return to_equation(NodeField(name, [self.make_number(number, "foreground", step)]))
+        return [to_equation(NodeField(name, [self.make_number(derivative, "foreground", step)]))]
 
     def get_highlight(self, position: int | None) -> Highlight:
         if self.stepper is None or position is None:
@@ -312,10 +327,11 @@ class GraphModel(Model):
             lines.append(to_equation(NodeField(name, numbers)))
         if highlight.has_local:
             [(node, slot)] = highlight.edges
-            local = self.format_partial(
-                node, node.inputs[slot], self.get_local(node, slot), position
+            local = self.get_local(node, slot)
+            middle = len(lines) // 2
+            lines[middle:middle] = self.make_edge_label(
+                node, node.inputs[slot], local, position, None
             )
-            lines.insert(len(lines) // 2, local)
         return select_callout_items(lines)
 
     def get_state(self, node: Value, highlight: Highlight) -> NodeState:
@@ -325,11 +341,12 @@ class GraphModel(Model):
             return "marked"
         return "truncated" if node in self.truncated else "plain"
 
-    @cached_property
-    def changes(self) -> list[tuple[Value, int]]:
-        """Each node with each position at which its derivative changes."""
+    def find_widest_positions(self) -> dict[Value, int]:
+        """Return the position at which the derivative of each node has its longest text."""
         steps = self.stepper if self.stepper is not None and self.is_stepped else ()
-        return [(step.target, step.number) for step in steps if isinstance(step, EdgeStep)]
+        edge_steps = [step for step in steps if isinstance(step, EdgeStep)]
+        edge_steps.sort(key=lambda step: len(self.style.format_number(step.total)))
+        return {step.target: step.number for step in edge_steps}
 
 
 def is_close(a: float, b: float) -> bool:
@@ -341,7 +358,8 @@ def _list_roots(drawable: object) -> list[Value]:
     roots = [*map(import_graph, items)]
     if not roots or not all(isinstance(root, Value) for root in roots):
         raise TypeError(
-            "thing must be a Value, a list of Values, a Stepper, a network or a backprop(); "
+            "thing must be a Value, a list of Values, a network, a Stepper, a backprop(), "
+            "an explanation or a training run (for one frame of a run, pass step=); "
             f"got {drawable!r:.60}"
         )
     return roots

@@ -14,8 +14,8 @@ from ...painting import measure_scenes
 from ...scene import Callout, NodeField, NodeState, Scene, SceneEdge, SceneNode
 from ...text import Span, Spans
 from ..scene_view import SceneView
-from .export import build_export_scene
 from .model import GraphModel, Highlight
+from .nodes import export_graph
 from .symbols import get_symbol
 
 _MAX_GROUPS = 40  # more are never legible
@@ -175,7 +175,7 @@ class GraphSummaryView(SceneView):
         return Scene(nodes, edges, [Callout(anchor, lines) for anchor in anchors if lines])
 
     def get_graph(self, position: int | None) -> Scene:
-        return build_export_scene(self.model, position)
+        return export_graph(self.model, position)
 
     def compute_layout(self, bounds: Size) -> Layout:
         scene = self.get_scene(None)
