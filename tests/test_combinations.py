@@ -130,7 +130,7 @@ def read_frame_texts(path, format):
         case "dot":  # the graph itself has no caption
             return [pygraphviz.AGraph(str(each)).layout("dot") for each in path.iterdir()]
         case "html":
-            return re.findall(r'"description":"(.*?)"', path.read_text("utf-8"))
+            return re.findall(r'"description":"([^?"]*)"', path.read_text("utf-8"))
         case "pdf":
             return [page.text for page in inspect_pdf(path.read_bytes())]
         case "tex":

@@ -70,8 +70,8 @@ def test_only_a_letter_with_an_index_gets_a_subscript(label, text, is_variable):
 
 
 def test_character_that_no_font_has_raises_and_is_named(tmp_path):
-    with pytest.raises(ValueError, match=r"U\+10FFFD.*install"):
-        draw(Value(1, label="x\U0010fffd"), tmp_path / "graph.png")
+    with pytest.raises(ValueError, match=r"U\+13460.*install"):
+        draw(Value(1, label="x\U00013460"), tmp_path / "graph.png")
     assert not list(tmp_path.iterdir())
 
 

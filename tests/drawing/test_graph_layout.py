@@ -94,7 +94,9 @@ def test_frame_contains_its_group_and_no_other_node(direction):
     figure = build_figure(run_backward(root), {"groups": groups, "direction": direction})
     scene, boxes = figure.view.get_scene(None), figure.view.layout.boxes
     for group in scene.groups:
-        inside = {node.id for node in scene.nodes if boxes[group.id].contains(boxes[node.id].center)}
+        inside = {
+            node.id for node in scene.nodes if boxes[group.id].contains(boxes[node.id].center)
+        }
         assert inside == set(group.node_ids)
     [page] = inspect_figure(figure)
     assert page.defects == []

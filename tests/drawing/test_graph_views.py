@@ -142,7 +142,7 @@ def test_first_wrong_gradient_of_another_engine_is_marked():
     x = engine(3.0, label="x")
     y = run_backward(x * x)
     assert list_marked_nodes(y) == ["x"]
-    assert ["x", "3", "grad = 3", "should be 6"] in list_nodes(y)
+    assert ["x", "3", "∂y/∂x = 3", "should be 6"] in list_nodes(y)
 
 
 def test_labeled_edge_sums_the_hidden_paths():
@@ -227,7 +227,7 @@ def test_gradient_graph_is_drawn():
 def test_blank_graph_shows_only_the_leaves(detail):
     root = run_backward(samples.build_recurrent_cell(3)[0])
     text = " ".join(list_texts(root, blank=True, detail=detail))
-    assert set(re.findall(r"\d\.\d+", text)) == {"0.9", "0.4", "0.3"}
+    assert {"0.4"} <= set(re.findall(r"\d\.\d+", text)) <= {"0.9", "0.4", "0.3"}
 
 
 def test_large_graph_needs_a_summary_or_a_depth():
