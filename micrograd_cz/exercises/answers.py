@@ -18,12 +18,14 @@ MAX_DECIMAL_COMMA_VALUE = 100  # near it, 1,250 cannot mean 1250
 
 def parse_answer(name: str, answer: Answer, expected: float, lang: str) -> ParsedNumber | None:
     """Return None for a blank answer, a dash or nan. A float has the digits that Python prints."""
-    if answer is None or answer != answer or not str(answer).strip().strip(f"-—{MINUS_SIGNS}"):
+    if answer is None or str(answer).strip().strip(f"-—{MINUS_SIGNS}").casefold() in ("", "nan"):
         return None
     if isinstance(answer, bool) or not isinstance(answer, str | Real | Decimal):
         raise TypeError(f"the answer for {name!r} must be a number or a string; got {answer!r:.60}")
-    text = _extract_number(answer) if isinstance(answer, str) else str(answer).removesuffix(".0")
     try:
+        text = (
+            _extract_number(answer) if isinstance(answer, str) else str(answer).removesuffix(".0")
+        )
         return parse_number(
             text, decimal_comma=lang == "cs" or abs(expected) < MAX_DECIMAL_COMMA_VALUE
         )
@@ -34,6 +36,8 @@ def parse_answer(name: str, answer: Answer, expected: float, lang: str) -> Parse
 def _extract_number(text: str) -> str:
     """Return "-1/16" for "-1/4 · 1/4 = -(1/16)", and "0,5" for "0, 5"."""
     result = re.split("[=≈≐~]", text)[-1].strip()
+    if re.fullmatch(r"\([0-9., ]+\)", result):
+        raise ValueError(f"{result:.40} may be a negative number in a spreadsheet's notation")
     result = re.sub(r"^([-−]?) ?\((.*)\)$", r"\1\2", result)
     return re.sub(r" ?([.,]) ?", r"\1", result)
 

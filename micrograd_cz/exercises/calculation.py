@@ -5,6 +5,7 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from ..checking.networks.trace_replay import Equations, TraceReplay
@@ -44,6 +45,7 @@ class Calculation(ABC):
     keys: Mapping[QuantityKey, int]  # each quantity with its index, after those that it reads
     default_keys: Sequence[QuantityKey]  # those that the steps of `trace` compute
     changes: Mapping[Any, str]  # each form of a mistake with its name; common forms come first
+    irrational_kinds: Collection[str] = ()  # that no other quantity reads
     targets: Collection[float] = ()
     is_one_pass = True  # there is one sample and at most one update
     has_caption = False  # the description of its picture is printed too
@@ -85,6 +87,15 @@ class Calculation(ABC):
     def get_general_formula(self, key: QuantityKey) -> Expression | None:
         return None
 
+    @cached_property
+    def stages(self) -> list[list[QuantityKey]]:
+        """The quantities of gradient 1, update 1, gradient 2, and so on."""
+        keys = (key for key in self.keys if key.kind not in self.irrational_kinds)
+        return [[*keys] for _, keys in groupby(keys, lambda key: self.get_phase(key) == "update")]
+
+    def increases_error(self) -> bool:
+        return False
+
     def build_matrix_solution(self, keys: Collection[QuantityKey], style: Style) -> list[Section]:
         return []
 
@@ -104,8 +115,11 @@ class Calculation(ABC):
     def get_mistake_title(self, name: str, style: Style) -> str:
         return style.translate(f"{self.section_prefix}mistake_titles.{name}")
 
+    def get_value(self, key: QuantityKey) -> float:
+        return self.get_quantity(key).value
+
     def get_question(self, key: QuantityKey) -> Question:
-        return Question(key, self.get_quantity(key).value, self.format_name(key))
+        return Question(key, self.get_value(key), self.format_name(key))
 
     def find_question(self, name: str) -> Question:
         if not isinstance(name, str):

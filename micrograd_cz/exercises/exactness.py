@@ -20,10 +20,6 @@ def find_denominator(x: float) -> int:
     return IRRATIONAL if fraction is None else min(fraction.denominator, IRRATIONAL)
 
 
-def find_max_denominator(numbers: Iterable[float]) -> int:
-    return max(map(find_denominator, numbers), default=1)
-
-
 def is_mostly_nonzero(numbers: Iterable[float]) -> bool:
     """Return whether more than half of `numbers` differ from 0 as they are written."""
     flags = [abs(x) >= MIN_DIFFERENCE or 1 < find_denominator(x) < IRRATIONAL for x in numbers]

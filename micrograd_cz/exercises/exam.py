@@ -9,7 +9,7 @@ from ..stepping.keys import QuantityKey
 from ..symbolic.style import Style
 from ..utils.validation import validate_integer
 from .calculation import Calculation
-from .exactness import DECIMAL_PLACES, find_max_denominator
+from .exactness import DECIMAL_PLACES, find_denominator
 from .template import Givens, Template
 
 type QuestionChoice = str | Iterable[str] | Mapping[str, int] | None
@@ -50,7 +50,7 @@ class Variant:
     @cached_property
     def is_exact(self) -> bool:
         """Whether every answer is a fraction with a denominator up to `max_denominator`."""
-        return find_max_denominator(self.answers.values()) <= self.exam.max_denominator
+        return max(map(find_denominator, self.answers.values())) <= self.exam.max_denominator
 
     def format_answer(self, x: float, style: Style) -> str:
         """Return `x` as the sheet asks for it: as a fraction, or rounded."""

@@ -237,9 +237,6 @@ class FormulaTemplate(Template[FormulaCalculation]):
         gradients = [stepper.grad(node, len(stepper)) or 0.0 for node in nodes]
         return all(map(math.isfinite, gradients)) and is_mostly_nonzero(gradients)
 
-    def collect_stages(self, calculation: FormulaCalculation) -> list[list[float]]:
-        return [[calculation.get_quantity(key).value for key in calculation.keys]]
-
     def encode_json(self) -> dict[str, Any]:
         return {"formula": self.formula, "options": self.options}
 

@@ -5,17 +5,19 @@ import hashlib
 import math
 import random
 from collections import Counter
-from collections.abc import Hashable, Iterator
-from itertools import islice, takewhile
-from typing import Any, NamedTuple, TypedDict, Unpack
+from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
+from itertools import islice
+from typing import Any, TypedDict, Unpack
 
 from ..losses import LossChoice, Reduction
 from ..network import Activations, Network
+from ..stepping.keys import QuantityKey
 from ..stepping.network.notations import NotationName
 from ..stepping.network.trace import TraceForm
 from ..utils.validation import validate_integer
 from .calculation import Calculation
-from .exactness import IRRATIONAL, MAX_DENOMINATOR, MIN_DIFFERENCE, find_max_denominator
+from .exactness import IRRATIONAL, MAX_DENOMINATOR, MIN_DIFFERENCE, find_denominator
 from .exam import MAX_VARIANTS, Exam, QuestionChoice, select_questions
 from .exercise import Exercise
 from .exercise_set import ExerciseSet
@@ -32,7 +34,6 @@ MAX_DRAWS = 3000  # for one variant
 MAX_COMPARED_VARIANTS = 12  # for one variant
 PREFERRED_SHARED_FRACTION = 0.25  # of the answers, between two variants
 MAX_CONFUSABLE_QUESTIONS = 12
-COMPARED_PLACES = 8
 FORCED_KINDS = ("xi", "y", "slope")  # ξ = 0 makes these equal in all variants
 
 
@@ -105,11 +106,34 @@ def _compute_fingerprint(content: object) -> str:
     return base64.b32encode(hashlib.sha256(repr(content).encode()).digest()).decode()[:6]
 
 
-class _Candidate(NamedTuple):
-    givens: Givens
-    calculation: Calculation
-    stages: list[list[float]]
-    answers: Answers  # rounded, so that they are equal on every machine
+class _Candidate:
+    """Its properties are lazy, since most draws are rejected at their first inexact number."""
+
+    def __init__(
+        self, givens: Givens, calculation: Calculation, keys: Iterable[QuantityKey]
+    ) -> None:
+        self.givens, self.calculation, self._keys = givens, calculation, keys
+
+    @cached_property
+    def answers(self) -> Answers:
+        return _round_answers(map(self.calculation.get_value, self._keys))
+
+    @cached_property
+    def magnitude(self) -> float:
+        """The largest number, doubled if an update increases the error."""
+        magnitude = max(map(abs, map(self.calculation.get_value, self.calculation.keys)))
+        return magnitude * (2 if self.calculation.increases_error() else 1)
+
+    def count_exact_stages(self, max_denominator: int) -> int:
+        """Return how many stages, from the first, have only denominators within the limit."""
+        for count, keys in enumerate(stages := self.calculation.stages):
+            if any(find_denominator(self.calculation.get_value(x)) > max_denominator for x in keys):
+                return count
+        return len(stages)
+
+
+def _round_answers(numbers: Iterable[float]) -> Answers:
+    return tuple(round(x, 8) for x in numbers)  # so that they are equal on every machine
 
 
 class _Generator:
@@ -141,7 +165,7 @@ class _Generator:
         examples = [x for _ in range(CALIBRATION_VARIANTS) if (x := self._draw_candidate())]
         expected_mistakes = {*self._find_visible_mistakes(each) for each in examples}
         self._preferred_magnitude = max(
-            [self._preferred_magnitude, *map(self._measure_magnitude, examples)]
+            [self._preferred_magnitude, *(each.magnitude for each in examples)]
         )
         variants: list[_Candidate] = []
         while len(variants) < count:
@@ -161,18 +185,7 @@ class _Generator:
         for givens in islice(self._givens, MAX_DRAWS):
             calculation = self._template.solve_givens(givens)
             if self._template.is_well_posed(calculation):
-                values = (calculation.get_quantity(key).value for key in self.points)
-                answers = tuple(round(x, COMPARED_PLACES) for x in values)
-                stages = self._template.collect_stages(calculation)
-                yield _Candidate(givens, calculation, stages, answers)
-
-    def _count_exact_stages(self, candidate: _Candidate) -> int:
-        """Return how many stages, from the first, have only denominators within the limit."""
-        denominators = map(find_max_denominator, candidate.stages)
-        return len([*takewhile(lambda x: x <= self._max_denominator, denominators)])
-
-    def _measure_magnitude(self, candidate: _Candidate) -> float:
-        return self._template.measure_magnitude(candidate.calculation, candidate.stages)
+                yield _Candidate(givens, calculation, self.points)
 
     def _measure_exact_stage_count(self) -> int:
         """Return the largest number of exact stages that two of the calibration draws attain."""
@@ -180,9 +193,10 @@ class _Generator:
         for candidate in islice(self._draw_well_posed_candidates(), CALIBRATION_DRAWS):
             if not self._template.can_be_exact:
                 return 0
-            counts.append(self._count_exact_stages(candidate))
-            denominators.append(find_max_denominator(candidate.stages[0]))
-            if counts.count(len(candidate.stages)) == 2:
+            counts.append(candidate.count_exact_stages(self._max_denominator))
+            stages, get_value = candidate.calculation.stages, candidate.calculation.get_value
+            denominators.append(max(find_denominator(get_value(key)) for key in stages[0]))
+            if counts.count(len(stages)) == 2:
                 break
         if not counts:
             raise ValueError(
@@ -201,10 +215,12 @@ class _Generator:
         max_magnitude = self._preferred_magnitude
         smallest: _Candidate | None = None
         for candidate in self._draw_well_posed_candidates():
-            is_exact = self._count_exact_stages(candidate) >= self._exact_stage_count
+            is_exact = (
+                candidate.count_exact_stages(self._max_denominator) >= self._exact_stage_count
+            )
             if is_exact and str(candidate.givens) not in self._used_givens:
-                smallest = min(smallest or candidate, candidate, key=self._measure_magnitude)
-            if smallest and self._measure_magnitude(smallest) <= max_magnitude:
+                smallest = min(smallest or candidate, candidate, key=lambda each: each.magnitude)
+            if smallest and smallest.magnitude <= max_magnitude:
                 break
             max_magnitude *= 1.15
         return smallest
@@ -212,10 +228,9 @@ class _Generator:
     def _select_best_candidate(self, expected_mistakes: VisibleMistakes) -> _Candidate | None:
         """Return a variant that shows each expected mistake and has new answers, if possible."""
         best, min_penalty = None, math.inf
-        for _ in range(MAX_COMPARED_VARIANTS):
-            if min_penalty <= PREFERRED_SHARED_FRACTION or not (
-                candidate := self._draw_candidate()
-            ):
+        for index in range(MAX_COMPARED_VARIANTS):
+            is_satisfied = min_penalty <= PREFERRED_SHARED_FRACTION + 0.02 * index
+            if is_satisfied or (candidate := self._draw_candidate()) is None:
                 break
             penalty = self._measure_shared_fraction(candidate)
             penalty += candidate.answers in self._used_answers
@@ -246,15 +261,16 @@ class _Generator:
         if len(self.points) > MAX_CONFUSABLE_QUESTIONS:
             return set()
         return {
-            tuple(round(replay.compute_value(key), COMPARED_PLACES) for key in self.points)
+            _round_answers(map(replay.compute_value, self.points))
             for replay in candidate.calculation.mistake_replays.values()
         }
 
     def _find_visible_mistakes(self, candidate: _Candidate) -> VisibleMistakes:
         mistakes: VisibleMistakes = set()
+        min_difference = MIN_DIFFERENCE / (10 if self._exact_stage_count else 1)
         for name, replay in candidate.calculation.mistake_replays.items():
             for key, answer in zip(self.points, candidate.answers):
                 is_known = (name, key.kind) in mistakes
-                if not is_known and abs(replay.compute_value(key) - answer) >= MIN_DIFFERENCE:
+                if not is_known and abs(replay.compute_value(key) - answer) > min_difference:
                     mistakes.add((name, key.kind))
         return mistakes

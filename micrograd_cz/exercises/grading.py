@@ -41,7 +41,7 @@ def grade_answers(
     if not (matches := match_answers(calculation, answers)):
         raise ValueError("answers must have at least one entry; got none")
     questions = {
-        Question(key, calculation.get_quantity(key).value, name): answer
+        Question(key, calculation.get_value(key), name): answer
         for key, (name, answer) in matches.items()
     }
     style = trace.style.override(lang=lang)

@@ -19,7 +19,7 @@ from .exam import Variant
 MAX_NAME_LENGTH = 255  # Moodle's limit
 EXACT_TOLERANCE = 10**-DECIMAL_PLACES  # accepts truncation as well as rounding
 ROUNDED_TOLERANCE = 5 * EXACT_TOLERANCE  # also accepts the error of rounded intermediate results
-PICTURE_NAME, PICTURE_SIZE = "picture.png", (660, 400)  # Moodle's column is 663 px wide
+PICTURE_NAME, PICTURE_SIZE = "picture.png", (620, 400)  # 40 variants must fit an upload of 2 MB
 ROW_WIDTH = 60  # in digits; MathJax does not break a formula
 # A field is as wide as its longest alternative, so this one hides the length of the answer.
 WIDEST_ANSWER, MAX_MISTAKE_MAGNITUDE = "%0%-9999999.999999:0", 1e6

@@ -26,12 +26,5 @@ class Template[C: Calculation](ABC):
         """Return whether no operation is at its kink, and most derivatives are not 0."""
 
     @abstractmethod
-    def collect_stages(self, calculation: C) -> list[list[float]]:
-        """Return all numbers, in stages. An exercise may be exact in its first stages only."""
-
-    def measure_magnitude(self, calculation: C, stages: list[list[float]]) -> float:
-        return max(abs(x) for stage in stages for x in stage)
-
-    @abstractmethod
     def encode_json(self) -> dict[str, Any]:
         """Return the entries of a stored exam that describe this template."""

@@ -239,6 +239,7 @@ def test_report_is_in_the_language_of_the_trace():
         ({"y9": 1}, ValueError, "'y9' is not a single number"),
         ({"y3": "half"}, ValueError, "'y3' is unreadable.*'half'"),
         ({"y3": math.inf}, ValueError, "'y3' is unreadable"),
+        ({"y3": "(0.5)"}, ValueError, "may be a negative number"),
         ({"y3": "1/0"}, ValueError, "'y3' is unreadable"),
         ({"y3": [0.5]}, TypeError, "'y3' must be a number"),
         ({"y3": 0.5, "y₃": 0.5}, ValueError, "same quantity"),

@@ -53,6 +53,8 @@ class NetworkCalculation(Calculation):
             self.default_keys = [key for key in self.keys if key in results]
         self.targets = {*s.d.values() for each in trace.iterations for s in each.samples}
         self.is_one_pass = len(trace.iterations) == len(trace.iterations[0].samples) == 1
+        if trace.objective.spec is None or trace.objective.spec.takes_probabilities:
+            self.irrational_kinds = "E", "total_E"
         self._names = QuantityNames(self._neuron_trace, self.keys)
 
     def get_quantity(self, key: QuantityKey) -> Quantity:
@@ -91,6 +93,9 @@ class NetworkCalculation(Calculation):
     def get_related_given(self, key: QuantityKey) -> float | None:
         is_of_weight = QUANTITY_KINDS[key.kind].scope == "weight"
         return self.trace.iterations[0].weights[key.j, key.i] if is_of_weight else None
+
+    def increases_error(self) -> bool:
+        return any((each.new_E or 0) > each.E for each in self.trace.iterations)
 
     def build_given_lines(self, keys: Collection[QuantityKey], style: Style) -> list[Line]:
         """Include the error and the update, since their names leave open a factor such as ½."""

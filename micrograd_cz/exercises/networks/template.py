@@ -1,7 +1,7 @@
 """A network with the options of `backprop`, and what makes its numbers suitable for an exam."""
 
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, Self
 
 from ...losses import Objective
@@ -12,8 +12,6 @@ from ...network.architecture import parse_architecture
 from ...nn import MLP, DAGNetwork
 from ...ops import get_op
 from ...stepping.network.backprop import backprop
-from ...stepping.network.iterations import Iteration
-from ...stepping.network.trace import BackpropTrace
 from ...utils.validation import validate_choice, validate_integer, validate_positive
 from ..exactness import MIN_KINK_DISTANCE, is_mostly_nonzero
 from ..template import Givens, Template
@@ -80,41 +78,13 @@ class NetworkTemplate(Template[NetworkCalculation]):
     def is_well_posed(self, calculation: NetworkCalculation) -> bool:
         graph, trace = self.graph, calculation.trace
         kinked = [j for j in graph.order if graph.get_activation(j).name in KINKED_ACTIVATIONS]
-        samples = [*iteration.samples for iteration in _get_passes(trace)]
+        passes = {key.iteration for key in calculation.keys if key.kind == "xi"}
+        samples = [*trace.get_iteration(index).samples for index in passes]
         if any(abs(sample.xi[j]) < MIN_KINK_DISTANCE for sample in samples for j in kinked):
             return False
         if graph.softmax and any(len({s.xi[j] for j in graph.outputs}) == 1 for s in samples):
             return False  # equal logits would make this variant easier than the others
         return all(is_mostly_nonzero(each.dE_dw.values()) for each in trace.iterations)
-
-    def collect_stages(self, calculation: NetworkCalculation) -> list[list[float]]:
-        """Return the numbers of gradient 1, update 1, gradient 2, and so on.
-
-        A logarithmic loss is omitted: it is never a fraction, and no other number depends on it.
-        """
-        spec = calculation.trace.objective.spec
-        has_rational_loss = spec is not None and not spec.takes_probabilities
-        stages = []
-        for iteration in _get_passes(calculation.trace):
-            tables: list[Iterable[float]] = [iteration.dE_dw.values()]
-            tables += [sums.values() for sums in iteration.running_sums]
-            for s in iteration.samples:
-                tables += [each.values() for each in (s.xi, s.y, s.slope, s.dE_dxi, s.dE_dw)]
-                tables.append([x for j, x in s.dE_dy.items() if j in s.xi])
-                if has_rational_loss:
-                    tables.append([s.E, iteration.E])
-            stages.append([*table for table in tables])
-            if iteration.new_edge_weights:
-                updates = iteration.decayed_dE_dw, iteration.velocity, iteration.new_edge_weights
-                stages.append([*table.values() for table in updates])
-        return stages
-
-    def measure_magnitude(
-        self, calculation: NetworkCalculation, stages: list[list[float]]
-    ) -> float:
-        """Return the largest number, doubled if an update increases the error."""
-        is_increasing = any((each.new_E or 0) > each.E for each in calculation.trace.iterations)
-        return super().measure_magnitude(calculation, stages) * (2 if is_increasing else 1)
 
     def encode_json(self) -> dict[str, Any]:
         graph, objective = self.graph, self._build_objective()
@@ -166,9 +136,3 @@ def get_topology(
     if isinstance(architecture, MLP | MatrixMLP) and not architecture.get_unsupported_reason():
         return architecture.architecture
     return architecture.graph
-
-
-def _get_passes(trace: BackpropTrace) -> list[Iteration]:
-    """Return the iterations, and after several the forward pass that follows the last update."""
-    has_final_pass = len(trace.iterations) > 1 and trace.iterations[-1].new_E is not None
-    return [trace.get_iteration(index) for index in range(len(trace.iterations) + has_final_pass)]
