@@ -12,13 +12,14 @@ from .exactness import DECIMAL_PLACES
 
 type Answer = str | float | Fraction | Decimal | None
 
+DASHES = f"-—{MINUS_SIGNS}"
 RELATIVE_NOISE = 1e-7  # of the arithmetic itself
 MAX_DECIMAL_COMMA_VALUE = 100  # near it, 1,250 cannot mean 1250
 
 
 def parse_answer(name: str, answer: Answer, expected: float, lang: str) -> ParsedNumber | None:
     """Return None for a blank answer, a dash or nan. A float has the digits that Python prints."""
-    if answer is None or str(answer).strip().strip(f"-—{MINUS_SIGNS}").casefold() in ("", "nan"):
+    if answer is None or str(answer).strip().strip(DASHES).casefold() in ("", "nan", "<na>"):
         return None
     if isinstance(answer, bool) or not isinstance(answer, str | Real | Decimal):
         raise TypeError(f"the answer for {name!r} must be a number or a string; got {answer!r:.60}")

@@ -94,6 +94,9 @@ class FormulaCalculation(Calculation):
         self.keys = {key: index for index, key in enumerate(self.default_keys)}
         self._definitions: dict[tuple[QuantityKey, Any], Definition] = {}
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.trace, self.name)  # its cached equations refer to lambdas
+
     def _get_operand(self, node: Value) -> Expression:
         is_literal = self.trace.names.is_literal(node)
         key = QuantityKey("value", self.trace.node_indices[node])
@@ -192,9 +195,12 @@ class FormulaTemplate(Template[FormulaCalculation]):
         if unknown_names := sorted(options.keys() - {"lang", "digits", "fractions"}):
             raise ValueError(f"{unknown_names[0]} applies to a network, not to a formula")
         self.formula, self.options = formula, options
-        nodes = self.solve_givens(next(self.draw_givens(1, random.Random(0)))).trace.nodes
+        calculation = self.solve_givens(next(self.draw_givens(1, random.Random(0))))
+        nodes = calculation.trace.nodes
         if len(nodes) > MAX_NODES:
             raise ValueError(f"an exercise has at most {MAX_NODES} nodes; got {len(nodes):,}")
+        for name in map(calculation.format_name, calculation.keys):
+            calculation.find_question(name)  # raises if two names look alike, as x1 and x_1 do
         self.can_be_exact = all(_is_rational(node.op) for node in nodes if node.op)
 
     def draw_givens(self, max_denominator: int, rng: random.Random) -> Iterator[Givens]:

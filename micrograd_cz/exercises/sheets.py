@@ -15,7 +15,7 @@ from .exam import Variant
 
 ANSWER_LENGTH = 7  # in handwritten characters, as of −0.1234
 WORKING_HEIGHT, MAX_WORKING_HEIGHT = 1, 18  # in em, for one question and for all
-MAX_PORTRAIT_QUESTIONS = 10  # in the table of all answers
+MAX_PORTRAIT_QUESTIONS, MAX_LANDSCAPE_QUESTIONS = 10, 24  # in the table of all answers
 
 
 def validate_document_path(path: PathLike, title: object, overwrite: object, *others: str) -> str:
@@ -84,22 +84,28 @@ def build_key(variant: Variant, title: str | None) -> Document:
 
 
 def build_key_table(variants: Sequence[Variant], title: str | None) -> Document:
-    """Return the answers of all variants, with a row for each."""
+    """Return a row for each variant. If it is too wide, the answers that all share stand above."""
     first, style = variants[0], variants[0].style
-    labels: list[str | Line] = [
-        [build_prompt(first, question)]
-        if first.calculation.is_one_pass
-        else first.calculation.format_label(question.key, style)
-        for question in first.questions
-    ]
-    rows = [[style.translate("exercises.points column"), *map(str, first.points.values())]]
-    for each in variants:
-        answers = (each.format_answer(x, style) for x in each.answers.values())
-        rows.append([str(each.number), *answers])
-    table = Table([style.translate("exercises.variant column"), *labels], rows)
-    heading = style.translate("exercises.key", title or first.calculation.trace.get_title(style))
-    footer = style.translate("exercises.exam", first.exam.fingerprint)
-    return Document(heading, [Section("", [table])], footer, len(labels) > MAX_PORTRAIT_QUESTIONS)
+    is_too_wide = len(first.questions) > MAX_LANDSCAPE_QUESTIONS and len(variants) > 1
+    names = (style.translate(f"exercises.{x} column") for x in ("variant", "points"))
+    columns: list[list[str | Line]] = [[*names, *(str(each.number) for each in variants)]]
+    shared_answers = []
+    for index, question in enumerate(first.questions):
+        label = first.calculation.format_label(question.key, style)
+        cells = [each.format_answer(each.questions[index].value, style) for each in variants]
+        if is_too_wide and len(set(cells)) == 1:
+            shared_answers.append(f"{label} = {cells[0]}{_format_points(first, question)}")
+        else:
+            heading = [build_prompt(first, question)] if first.calculation.is_one_pass else label
+            columns.append([heading, str(first.exam.points[question.key]), *cells])
+    header, *rows = zip(*columns)
+    lines = [["; ".join(shared_answers)]] if shared_answers else []
+    return Document(
+        style.translate("exercises.key", title or first.calculation.trace.get_title(style)),
+        [Section("", [*lines, Table(header, rows)])],
+        style.translate("exercises.exam", first.exam.fingerprint),
+        is_landscape=len(columns) > MAX_PORTRAIT_QUESTIONS + 1,
+    )
 
 
 def build_givens(variant: Variant, *images: Image) -> Section:

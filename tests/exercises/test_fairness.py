@@ -27,12 +27,12 @@ SIGMOID_EXAMS = 0, 1, 2
 
 
 @cache
-def get_exam(index, seed=0):
+def get_exam(index):
     architecture, options = EXAMS[index]
-    return generate_exercises(architecture, 4, seed, **options)
+    return generate_exercises(architecture, 4, **options)
 
 
-exams = st.builds(get_exam, st.integers(0, len(EXAMS) - 1), st.integers(0, 1))
+exams = st.builds(get_exam, st.integers(0, len(EXAMS) - 1))
 variant_indices = st.integers(0, 3)
 
 

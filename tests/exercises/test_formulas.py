@@ -73,6 +73,7 @@ def test_letter_case_tells_two_variables_apart():
         ("a*(b", {}, "parentheses"),
         ("ln(-a^2)", {}, "positive"),
         ("a*b", {"learning_rate": 1}, "learning_rate applies to a network"),
+        ("x1 * x_1", {}, "ambiguous"),
         ("a*b", {"activation": "tanh"}, "activation"),
         ("+".join(f"a{i}" for i in range(30)), {}, "at most 40 nodes"),
     ],

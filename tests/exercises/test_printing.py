@@ -47,7 +47,7 @@ def test_five_questions_take_one_page_with_every_given(print_pages):
 
 
 def test_every_page_of_a_long_sheet_has_its_variant(print_pages):
-    exam = generate_exercises("3-4-2", 2, learning_rate=0.5)[1:]
+    exam = generate_exercises("2-3-2", 2, learning_rate=0.5)[1:]
     pages = print_pages(exam)
     assert len(pages) > 1
     assert all(f"Exam{exam.fingerprint},variant2" in page for page in pages)
@@ -64,10 +64,12 @@ def test_the_key_has_every_answer_and_its_equation(print_pages):
 
 
 def test_the_key_of_forty_variants_takes_one_page(print_pages):
-    exam = generate_exercises("2-2-1", 40)
+    exam = generate_exercises("2-2-1", 40, learning_rate=0.5)
     (page,) = print_pages(exam, answers=True, solutions=False)
+    assert "y3=1/2(1pt)" in page
     for exercise in exam:
-        answers = (str(Fraction(x)).replace("-", "−") for x in exercise.answers.values())
+        numbers = (x for name, x in exercise.answers.items() if name.startswith(("E", "d", "n")))
+        answers = (str(Fraction(x)).replace("-", "−") for x in numbers)
         assert f"{exercise.number}{''.join(answers)}" in page
 
 

@@ -1,5 +1,6 @@
 import json
 import math
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,8 @@ def test_a_loaded_exam_has_the_same_sheets_and_key(architecture, options, tmp_pa
     exam.save(tmp_path / "exam.json")
     loaded_exam = load_exercises(tmp_path / "exam.json")
     assert [*map(str, loaded_exam)] == [*map(str, exam)]
-    assert [x.answers for x in loaded_exam] == [x.answers for x in exam]
+    for copy in loaded_exam, pickle.loads(pickle.dumps(exam)):
+        assert [x.answers for x in copy] == [x.answers for x in exam]
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,9 @@ class NetworkCalculation(Calculation):
             self.irrational_kinds = "E", "total_E"
         self._names = QuantityNames(self._neuron_trace, self.keys)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return type(self), (self.trace,)  # its cached equations refer to lambdas
+
     def get_quantity(self, key: QuantityKey) -> Quantity:
         return self._neuron_trace.get_quantity(key)
 
