@@ -1,5 +1,6 @@
 """Exam sheets and their keys, as documents."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -89,16 +90,17 @@ def build_key_table(variants: Sequence[Variant], title: str | None) -> Document:
     is_too_wide = len(first.questions) > MAX_LANDSCAPE_QUESTIONS and len(variants) > 1
     names = (style.translate(f"exercises.{x} column") for x in ("variant", "points"))
     columns: list[list[str | Line]] = [[*names, *(str(each.number) for each in variants)]]
-    shared_answers = []
+    shared_labels = defaultdict(list)  # by answer and points
     for index, question in enumerate(first.questions):
         label = first.calculation.format_label(question.key, style)
         cells = [each.format_answer(each.questions[index].value, style) for each in variants]
         if is_too_wide and len(set(cells)) == 1:
-            shared_answers.append(f"{label} = {cells[0]}{_format_points(first, question)}")
+            shared_labels[cells[0] + _format_points(first, question)].append(label)
         else:
             heading = [build_prompt(first, question)] if first.calculation.is_one_pass else label
             columns.append([heading, str(first.exam.points[question.key]), *cells])
     header, *rows = zip(*columns)
+    shared_answers = [" = ".join([*labels, answer]) for answer, labels in shared_labels.items()]
     lines = [["; ".join(shared_answers)]] if shared_answers else []
     return Document(
         style.translate("exercises.key", title or first.calculation.trace.get_title(style)),

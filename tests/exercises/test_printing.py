@@ -66,7 +66,7 @@ def test_the_key_has_every_answer_and_its_equation(print_pages):
 def test_the_key_of_forty_variants_takes_one_page(print_pages):
     exam = generate_exercises("2-2-1", 40, learning_rate=0.5)
     (page,) = print_pages(exam, answers=True, solutions=False)
-    assert "y3=1/2(1pt)" in page
+    assert "y3=y4=y5=1/2(1pt)" in page
     for exercise in exam:
         numbers = (x for name, x in exercise.answers.items() if name.startswith(("E", "d", "n")))
         answers = (str(Fraction(x)).replace("-", "−") for x in numbers)
