@@ -26,10 +26,10 @@ def run_draw(
     write_picture(result, path, options)
 
 
-def run_check(formula: str, values: list[str]) -> int:
+def run_check(formula: str, values: list[str], lang: str = "en") -> int:
     point = parse_assignments(values)
     _build_graph(formula, point)  # an error in the formula is invalid input, not a failed check
-    report = gradcheck(lambda **variables: build_graph(formula, variables), point)
+    report = gradcheck(lambda **variables: build_graph(formula, variables), point, lang=lang)
     print(report)
     return 0 if report else 1
 

@@ -18,8 +18,6 @@ from ..ops import TABLE, Op, make_opaque_op, make_power_op, raise_missing_implem
 from ..protocols.closures import zero_gradients
 from ..protocols.node import is_foreign_node
 
-__all__ = ["get_expected_gradient", "get_original", "import_graph", "is_foreign_node"]
-
 type Partials = dict[Value, float]  # by input, summed over its slots
 
 _OPS_BY_SYMBOL = {"+": "add", "-": "sub", "*": "mul", "/": "div", "**": "pow", "ln": "log"}

@@ -5,8 +5,8 @@ from typing import Any
 
 from ..engine import Value, toposort_interior_nodes
 from ..protocols import resolve_partials
-from ..protocols.node import reject_foreign_node
-from .foreign import get_original, is_foreign_node
+from ..protocols.node import is_foreign_node, reject_foreign_node
+from .foreign import get_original
 
 type Values = Value | Iterable[Value]
 
