@@ -15,6 +15,7 @@ _SETTINGS = r"""\raggedright\parindent=0pt\parskip=7pt\lineskip=5pt\lineskiplimi
 \binoppenalty=100\relpenalty=0\interlinepenalty=200\clubpenalty=150\widowpenalty=150
 \setcounter{MaxMatrixCols}{32}
 """
+_SMALL_FONT_STRETCH = 1.15
 _COLUMN_TYPE = r">{{\raggedright\arraybackslash}}p{{\dimexpr{:.4f}\linewidth-2\tabcolsep}}"
 
 
@@ -48,11 +49,14 @@ class LatexWriter(Writer):
     def render_table(self, table: Table) -> str:
         parts = []
         for rows, fractions, size in split_table(table, self.style, self.is_landscape):
-            types = "".join(_COLUMN_TYPE.format(fraction - 1e-4) for fraction in fractions)
+            # Small sizes of Latin Modern are wider, so a cell may also reach into its padding.
+            stretch = min(1 / sum(fractions), _SMALL_FONT_STRETCH)
+            types = "".join(_COLUMN_TYPE.format(stretch * each - 1e-4) for each in fractions)
             # The braces keep a cell that starts with [ or * from being an argument of \\.
             header, *body = (" & ".join(f"{{{self.render_cell(x)}}}" for x in row) for row in rows)
             parts += [
-                rf"{{\fontsize{{{size:g}}}{{{ROW_HEIGHT * size:g}}}\selectfont\tabcolsep=1.2pt",
+                rf"{{\fontsize{{{size:g}}}{{{ROW_HEIGHT * size:g}}}\selectfont",
+                r"\tabcolsep=1.2pt \hfuzz=2\tabcolsep",
                 rf"\begin{{longtable}}[l]{{{types}}}",
                 rf"{header} \\ \hline \endhead",
                 *(rf"{row} \\" for row in body),

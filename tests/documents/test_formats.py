@@ -4,7 +4,15 @@ import cmarkgfm
 import pytest
 
 from micrograd_cz import Value, draw
-from micrograd_cz.documents import Document, Image, Section, Table, render_documents, save_documents
+from micrograd_cz.documents import (
+    Columns,
+    Document,
+    Image,
+    Section,
+    Table,
+    render_documents,
+    save_documents,
+)
 from micrograd_cz.symbolic.expressions import Symbol
 from micrograd_cz.symbolic.style import Style
 
@@ -43,3 +51,10 @@ def test_markdown_table_keeps_its_cells():
     source = render_documents([Document("", [Section("", [table])])], "markdown", Style())
     cells = re.findall("<t[hd]>(.*?)</t[hd]>", cmarkgfm.github_flavored_markdown_to_html(source))
     assert cells == ["a|b", "*c*", "two lines", r"$\displaystyle x\vert y$"]
+
+
+def test_text_has_the_footer_an_aligned_table_and_a_line_for_each_column_cell():
+    table = Table(["name", "y"], [["Eva", [Symbol("y", "1")]]])
+    document = Document("Key", [Section("A", [table, Columns([["a"], ["b"]])])], "variant 1")
+    expected = "Key\n  variant 1\n\nA\n  name  y\n  Eva   y₁\n  a\n  b\n"
+    assert render_documents([document], "text", Style()) == expected

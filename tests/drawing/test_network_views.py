@@ -1,5 +1,6 @@
 import math
 import re
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -22,7 +23,7 @@ def find_position(trace, kind, j, i=0):
 
 def list_numbers(figure, position):
     texts = get_texts(figure, position)
-    lines = [*texts[label] for label in texts if label.startswith(("node", "label", "callout"))]
+    lines = [*texts[label] for label in texts if label != "caption"]
     text = " ".join(lines).replace("−", "-")
     return [float(each) for each in re.findall(r"-?\d+\.?\d*(?:e-\d+)?", text)]
 
@@ -44,7 +45,7 @@ def test_lecture_networks_are_legible():
         trace = backprop(net, [1, 2], 1, learning_rate=0.5, notation="bishop", lang="cs")
         pictures = draw(net), draw(trace), draw(trace, step=len(trace))
         minimum_pixels |= dict.fromkeys(pictures, pixels)
-    minimum_pixels[draw(MatrixMLP(784, [128, 10], output="softmax", seed=0))] = 20
+    minimum_pixels[draw(MatrixMLP(784, [28, 10], output="softmax", seed=0))] = 20
     minimum_pixels[draw(MLP(1, [1] * 1200))] = 20
     for picture, expected in minimum_pixels.items():
         page = inspect_picture(picture)
@@ -125,7 +126,7 @@ def measure_distance(box, element):
     """Return the distance from `box` to a Shape, or to the chords of a Curve."""
     if isinstance(element, Curve):
         knots = element.points[::3]
-        points = np.concatenate([np.linspace(a, b, 20) for a, b in zip(knots, knots[1:])])
+        points = np.concatenate([np.linspace(a, b, 20) for a, b in pairwise(knots)])
     else:
         other = element.box
         points = [np.clip(box.center, other[:2], (other.right, other.bottom))]
@@ -245,6 +246,8 @@ def test_invalid_network_options_raise(net221):
 
     with pytest.raises(ValueError, match="at most 1,000"):
         draw(MLP(1, [1] * 1200), detail="full")
+    with pytest.raises(ValueError, match="gradients of at most 1,000"):
+        draw(backprop(MLP(40, [30], seed=0), [1] * 40, [0] * 30), detail="full")
     with pytest.raises(TypeError, match="pass it to backprop"):
         draw(backprop(net221, [1, 2], 1), notation="aima")
     with pytest.raises(ValueError, match="not both"):

@@ -188,6 +188,8 @@ def test_invalid_options_raise(net221, options, error, message_pattern):
 def test_too_many_equations_raise():
     with pytest.raises(ValueError, match="at most 20,000"):
         Stepper(build_chain(10_001)[1]).worksheet()
+    with pytest.raises(ValueError, match="PDF worksheet holds at most 3,000"):
+        Stepper(build_chain(1_501)[1]).worksheet("pdf")
 
 
 @pytest.mark.parametrize(("input_count", "output_count"), [(40, 1), (1, 40)])

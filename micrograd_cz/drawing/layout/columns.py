@@ -82,7 +82,9 @@ class ColumnLayout:
             for id, depth in self._depths.items()
         }
         self._top = max((self._sizes[id].height + MIN_NODE_GAP for id in headings), default=0)
-        self._top += max(column.label.height for column in self._columns) / 4
+        # A label of several lines is half above its run and half below. Any other is above it.
+        self._is_split = direction in ("LR", "RL") and any(len(e.label) > 1 for e in scene.edges)
+        self._top += 0 if self._is_split else max(each.label.height for each in self._columns) / 2
 
     def _measure_column(self, depth: int) -> _Column:
         ids, sizes = self._ids[depth], self._sizes
@@ -150,7 +152,7 @@ class ColumnLayout:
 
     def _place_node(self, id: str, slot: Rect) -> Rect:
         column, size = self._columns[self._depths[id]], self._sizes[id]
-        if self._shapes[id] == "box":
+        if self._shapes[id] == "box" and (self._incoming[id] or self._depths[id] == 0):
             size = size._replace(width=column.node_width)
         return Rect.from_center(Point(slot.left + column.axis, slot.center.y), size)
 
@@ -208,10 +210,8 @@ class ColumnLayout:
         return [self._get_port(edge.source, box, toward), *ends]
 
     def _place_label(self, edge: SceneEdge, run_start: Point, width: float) -> Rect:
-        """A label is above its run. One of several lines is half above and half below."""
         height = self._label_sizes[edge.id].height
-        is_split = len(edge.label) > 1 and self._direction in ("LR", "RL")
-        rise = height / 2 if is_split else height + _CLEARANCE / 2
+        rise = height / 2 if self._is_split else height + _LABEL_GAP / 4
         return Rect(run_start.x, run_start.y - rise, width, height)
 
 

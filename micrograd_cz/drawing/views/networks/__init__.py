@@ -52,9 +52,9 @@ def _select_details(model: NetworkModel, options: DrawOptions) -> list[str]:
         return [detail]
     if compact:
         return ["circuit"]
-    if compact is False or model.is_exercise:  # it needs every weight, at any size of text
-        return ["full", "labeled"]
     details = ["full", "labeled"] if model.graph.weight_count <= _MAX_LABELED_WEIGHTS else []
+    if compact is False or model.is_exercise:  # it needs every weight, at any size of text
+        return details or ["labeled"]
     if len(model.graph.layers) <= _MAX_CIRCUIT_LAYERS:
         details.append("circuit")
     return [*details, "summary"]

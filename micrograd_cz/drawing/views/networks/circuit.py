@@ -10,21 +10,20 @@ from .neurons import ELIDED_LAYER_SIZE, NeuronView, NodeIds
 from .state import StepState, make_edge
 
 _MAX_LAYER_SIZE, _MAX_COMPLETE_NEURONS = 11, 12
-_CALLOUT_GAP, _MIN_GAP = 170, 36  # between columns; in the first, a weight's label fits on its edge
+_MIN_GAP, _CALLOUT_GAP, _SUM_CALLOUT_GAP = 36, 170, 245  # between columns
 # The widths of the edges of the smallest and the largest weight; thinner where some are active.
 _STATIC_EDGE_WIDTHS, _STEPPED_EDGE_WIDTHS = (0.6, 2.8), (0.5, 1.8)
 
 
 def generate_circuits(model: NetworkModel) -> Iterator[NetworkCircuitView]:
     """Yield circuits that need less and less space. A small network keeps all of its neurons."""
-    is_small = model.graph.neuron_count <= _MAX_COMPLETE_NEURONS
-    if not model.has_results or max(map(len, model.graph.layers)) <= _MAX_LAYER_SIZE:
-        yield NetworkCircuitView(
-            model, _MAX_LAYER_SIZE, _CALLOUT_GAP if model.is_stepped else _MIN_GAP
-        )
+    callout_gap = _SUM_CALLOUT_GAP if model.has_sums else _CALLOUT_GAP
+    gap = callout_gap if model.callout_space else _MIN_GAP
+    yield NetworkCircuitView(model, _MAX_LAYER_SIZE, gap)
     if model.has_results:
+        is_small = model.graph.neuron_count <= _MAX_COMPLETE_NEURONS
         limit = _MAX_LAYER_SIZE if is_small else ELIDED_LAYER_SIZE
-        yield NetworkCircuitView(model, limit, _MIN_GAP if is_small else _CALLOUT_GAP)
+        yield NetworkCircuitView(model, limit, _MIN_GAP if is_small else gap)
         yield NetworkCircuitView(model, limit, _MIN_GAP, has_field_names=False)
 
 
@@ -36,7 +35,7 @@ class NetworkCircuitView(NeuronView):
     ) -> None:
         super().__init__(model, max_layer_size)
         self._has_field_names, self.callout_space = has_field_names, model.callout_space / 2
-        has_many_callouts = model.is_stepped and max(map(len, model.graph.layers)) > 2
+        has_many_callouts = model.callout_space and max(map(len, model.graph.layers)) > 2
         preferred_gap = 280 if has_many_callouts else 440 / len(model.graph.layers)
         self.gaps = ColumnGaps(min_gap, max(min_gap, preferred_gap), 420)
         if self.is_elided or model.trace is None:
@@ -49,7 +48,7 @@ class NetworkCircuitView(NeuronView):
         if not has_field_names:
             self.legend.append([Span(model.get_phrase("field order")), *self._list_field_names()])
         hidden = "hidden elided" if self.is_elided else "hidden weights"
-        option = 'detail="full"' if model.graph.weight_count <= MAX_EDGES else "net.weights()"
+        option = 'detail="labeled"' if model.graph.weight_count <= MAX_EDGES else "net.weights()"
         self.notice = model.describe_hidden(hidden, option)
 
     def _list_field_names(self) -> Spans:

@@ -74,11 +74,9 @@ class NetworkModel(Model):
 
     @property
     def has_sums(self) -> bool:
-        """Whether some step computes a quantity of a weight besides its gradient and itself."""
+        """Whether a step computes a running sum, a velocity or a decayed gradient of a weight."""
         trace = self.trace
-        return trace is not None and any(
-            (self.sample_count > 1, trace.momentum, trace.weight_decay)
-        )
+        return bool(trace and (self.sample_count > 1 or trace.momentum or trace.weight_decay))
 
     @property
     def has_unmeasured_states(self) -> bool:
@@ -111,7 +109,7 @@ class NetworkModel(Model):
         entries = self.make_legend(translate("pictures.gradient", self.symbols.get_error()))
         j = next((j for j in graph.order if self.can_block(j)), None)
         if marks_blocked and j is not None and not self.is_blank:
-            letter = remove_indices(self.symbols.get_activation(j))
+            letter = remove_indices(self.symbols.get_activation_derivative(j))
             [phrase] = self.typeset(translate("network_pictures.blocked", letter))
             entries.append(make_legend_entry("dashed frame", phrase, "negative"))
         return entries
@@ -173,17 +171,15 @@ class NetworkModel(Model):
         return [*(",    ", chain) for chain in chains][1:]
 
     def get_representative_positions(self) -> Iterable[int | None]:
-        """Return the first and the last step of each kind for each neuron."""
+        """Return the last step of each kind for each neuron, or in a large network each layer."""
         if self.trace is None or not self.is_stepped:
             return [None]
         is_small = self.graph.neuron_count <= _MAX_DISTINCT_CAPTION_NEURONS
-        first: dict[tuple[str, int], int] = {}
-        last: dict[tuple[str, int], int] = {}
+        positions = {}
         for position, key in enumerate(self.trace.keys, 1):
             index = key.layer or (key.j if is_small or not key.j else self.graph.get_depth(key.j))
-            first.setdefault((key.kind, index), position)
-            last[key.kind, index] = position
-        return sorted({0, *first.values(), *last.values()})
+            positions[key.kind, index] = position
+        return [0, *positions.values()]
 
 
 def _read_network(net: Network | Neuron | Layer) -> tuple[NeuronGraph, EdgeWeights]:

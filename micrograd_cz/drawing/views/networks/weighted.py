@@ -12,6 +12,7 @@ from .model import NetworkModel
 from .neurons import NeuronView, NodeIds, make_text_node
 from .state import StepState, get_bias_id, make_edge
 
+MAX_GRADIENTS = 1_000  # Typst takes several milliseconds for each
 _MAX_NAME_LENGTH, _LINE_SHIFT = 24, 2.5
 
 
@@ -23,6 +24,11 @@ class WeightedView(NeuronView):
     def __init__(self, model: NetworkModel, detail: str, lists_weights: bool = False) -> None:
         self.detail, self._lists_weights = detail, lists_weights
         super().__init__(model)
+        if detail == "full" and model.has_results and model.graph.weight_count > MAX_GRADIENTS:
+            raise ValueError(
+                f'detail="full" shows the gradients of at most {MAX_GRADIENTS:,} weights; got '
+                f'{model.graph.weight_count:,}. Pass detail="labeled" or detail="circuit"'
+            )
         self.legend = model.get_legend(marks_blocked=True)
         if detail == "full" and model.trace is None:
             self.headings = model.describe_roles()
