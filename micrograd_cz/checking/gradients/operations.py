@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from functools import partial
 
 from ...engine import Value, toposort, toposort_interior_nodes
+from ...locales import load_catalog
 from ...ops import Op, raise_missing_implementation
 from ...symbolic.style import Style
 from .differences import EPS, FiniteDifferenceTable
@@ -19,8 +20,6 @@ type GraphRebuilder = Callable[[Sequence[float]], AbstractContextManager[Value]]
 MAX_NODES_PER_OPERATION = 200  # sampled evenly from the graph
 MAX_BUILTIN_INPUTS = 8  # a node with n inputs takes time n² to check
 MAX_LISTED_ITEMS = 6
-# A word of each `gradient_error` of a closure, which is also the key of its translation.
-CLOSURE_ERRORS = "no _backward", "among", "ignores", "overwrites", "clips"
 
 
 def find_failing_operations(
@@ -38,15 +37,14 @@ def find_failing_operations(
     for index, node in enumerate(order):
         assert node.op is not None
         if error := node.op.gradient_error:
-            key = next(word for word in CLOSURE_ERRORS if word in error)
-            failures[node.op.name] = style.translate(f"checking.closure {key}")
+            failures[node.op.name] = load_catalog(style.lang)["closures"].get(error, error)
         elif not node.op.is_builtin or (
             include_builtin_ops and len(node.inputs) <= MAX_BUILTIN_INPUTS
         ):
             nodes_by_name[node.op.name].append((index, node.op))
     if childless := [node for node in order if not node.inputs]:  # the other errors follow from it
         consumers = [node for node in order if childless[0] in node.inputs and not node.closure]
-        key = "checking.closure misplaced" if consumers else "checking.closure childless"
+        key = "closures.misplaced" if consumers else "closures.childless"
         return {(consumers or childless)[0]._op: style.translate(key)}
     for name, nodes in nodes_by_name.items():
         for index, op in nodes[:: math.ceil(len(nodes) / MAX_NODES_PER_OPERATION)]:
