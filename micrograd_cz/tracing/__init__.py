@@ -2,6 +2,6 @@
 
 Read in this order: `ir.py`, `tracer.py` (function → graph), `passes.py` (graph → graph),
 `scheduling.py` (graph → program), `executor.py` and `kernels.py` (program → NumPy calls).
-`compiler.py` decides with `effects.py` whether a trace is valid, and `batch.py` runs the program or
-the scalar loop.
+`compiler.py` decides with `effects.py` (which uses `snapshot.py` and `bytecode.py`) whether a trace
+is valid, and `batch.py` runs the program or the scalar loop.
 """

@@ -43,10 +43,10 @@ def compile_call(
 ) -> TracedCall:
     """Call `function` once, on Tracers with the values `numbers`."""
     with _TRACE_LOCK, _pause_garbage_collection():
-        monitor = SideEffectMonitor(function)
+        trace = Trace(differentiate_captured)
+        monitor = SideEffectMonitor(function, trace)
         snapshot = monitor.snapshot
         snapshot.add_values(parameters)
-        trace = Trace(differentiate_captured, lambda: snapshot.tests_identity)
         try:
             trace.add_parameters(parameters)
             arguments = [trace.add_argument(x, i < variable_count) for i, x in enumerate(numbers)]

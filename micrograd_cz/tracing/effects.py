@@ -8,12 +8,11 @@ never changes a result.
 
 The checks cannot see:
 
-- an effect on a path that the traced sample does not take, which needs a branch on a traced number
-  and so prevents compilation anyway;
 - C code that only other C code calls, as in `sorted(xs, key=os.urandom)`, or that an operator runs;
 - state inside a C object, such as the counters of `lru_cache`, or in another thread or process;
 - a change inside a large container (see `snapshot.py`) that the user's code makes neither by an
-  assignment nor through a call's first argument or `out=`, as in `np.add(a, b, large_array)`.
+  assignment nor through a C call's first argument or `out=`: `np.add(a, b, large_array)`, or a
+  `for` loop over one of hundreds of iterators in a list.
 """
 
 import builtins
@@ -26,12 +25,12 @@ from sys import monitoring
 from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from ..engine import Value
 from .bytecode import find_user_location, format_location, is_trusted, summarize_code
 from .snapshot import Snapshot, State, get_state_reader, is_same_state
-from .tracer import Tracer
+from .tracer import Trace, Tracer
 
 _FREE_TOOL_IDS = (3, 4)  # `sys.monitoring` reserves the others for debuggers and profilers
+_MUTATING_FUNCTIONS = {"backward", "zero_grad", "set_weights"}  # of this package
 _DETERMINISTIC_MODULES = {
     "abc", "bisect", "builtins", "collections", "functools", "heapq", "itertools", "math", "numpy",
     "operator",
@@ -46,8 +45,9 @@ class SideEffectMonitor:
     `x += …` is watched on its own, in case it is a part of such a container.
     """
 
-    def __init__(self, function: object) -> None:
-        self.snapshot = Snapshot(function)
+    def __init__(self, function: object, trace: Trace) -> None:
+        self.snapshot, self._trace = Snapshot(function), trace
+        trace.tests_identity = self.snapshot.tests_identity
         self._effect = ""
         self._started_code: set[CodeType] = set()
         self._operands: dict[int, tuple[Any, State]] = {}  # by id
@@ -126,13 +126,17 @@ class SideEffectMonitor:
         return None
 
     def _watch_code(self, code: CodeType, offset: int) -> object:
-        if is_trusted(code):
+        if is_trusted(code) and code.co_name not in _MUTATING_FUNCTIONS:
             return monitoring.DISABLE
-        if code not in self._started_code and self._is_active():
+        if is_trusted(code):
+            if self._is_active():
+                self.snapshot.add_large_containers()
+        elif code not in self._started_code and self._is_active():
             self._started_code.add(code)
             self.snapshot.add_globals(code, sys._getframe(1).f_globals)
             summary = summarize_code(code)
-            if summary.stores:
+            self._trace.tests_identity = self.snapshot.tests_identity
+            if summary.stores and not self._trace.fallback_reason:
                 self.snapshot.add_large_containers()
             if summary.updated_locals and self.snapshot.large_containers:
                 monitoring.set_local_events(self._tool_id, code, monitoring.events.INSTRUCTION)
@@ -147,7 +151,7 @@ class SideEffectMonitor:
     def _watch_operand(self, obj: object) -> None:
         if not self.snapshot.large_containers or id(obj) in self._operands:
             return
-        if not (isinstance(obj, (Value, float, int, ModuleType)) or callable(obj)):
+        if not (isinstance(obj, (Tracer, float, int, ModuleType)) or callable(obj)):
             self._operands[id(obj)] = obj, _read_state(obj)
 
     def _is_active(self) -> bool:

@@ -24,12 +24,11 @@ from ..ops import Op
 from .bytecode import summarize_code
 from .tracer import Tracer
 
+MAX_SMALL_SIZE = 256  # of a container
+
 _LIBRARY_PACKAGES = sys.stdlib_module_names | {"micrograd_cz", "numpy"}
 _ATOMIC_TYPES = {float, int, bool, str, bytes, type(None), CodeType}
-# The largest size of a container that is not large. A list may hold whole neurons or samples.
-_MAX_SMALL_SIZES = {list: 8} | dict.fromkeys(
-    (tuple, dict, set, deque, array.array, np.ndarray), 256
-)
+_CONTAINER_TYPES = {list, tuple, dict, set, deque, array.array, np.ndarray}
 _OWN_VALUE_ATTRIBUTES = {"is_constant", "is_parameter", "sample_id", "target_name"}
 
 type State = list[Any] | bytes  # the objects referred to, or a digest of the content
@@ -121,9 +120,8 @@ class Snapshot:
     def _visit_object(self, obj: Any) -> Sequence[Any]:
         """Record the state of `obj`, and return the objects at which the search continues."""
         cls: Any = type(obj)
-        if cls in _MAX_SMALL_SIZES:
-            size = obj.size if cls is np.ndarray else len(obj)
-            if size > _MAX_SMALL_SIZES[cls] and self._defers_large_containers:
+        if cls in _CONTAINER_TYPES:
+            if self._defers_large_containers and _is_large(obj):
                 self.large_containers.append(obj)
                 return self._record_state(obj, lambda container: len(container).to_bytes(8))
         elif issubclass(cls, ModuleType):
@@ -147,6 +145,14 @@ class Snapshot:
         for name in names:
             self._variables.setdefault((id(namespace), name), (namespace, namespace.get(name)))
         return list(map(namespace.get, names))
+
+
+def _is_large(container: Any) -> bool:
+    """Return whether `container` has many items, or only the package's own, such as neurons."""
+    if (container.size if type(container) is np.ndarray else len(container)) > MAX_SMALL_SIZE:
+        return True
+    types = set(map(type, container)) if type(container) is list else ()
+    return bool(types) and all(cls.__module__.startswith("micrograd_cz.") for cls in types)
 
 
 def is_same_state(new: State, old: State) -> bool:

@@ -9,7 +9,7 @@ random draw and advances no state.
 
 import math
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -204,7 +204,7 @@ def find_replaced_operator() -> str:
 class Trace:
     """The nodes of one call. Node i has the number `numbers[i]`, and is the object `values[i]`."""
 
-    def __init__(self, differentiate_captured: bool, tests_identity: Callable[[], bool]) -> None:
+    def __init__(self, differentiate_captured: bool) -> None:
         self.nodes: list[ir.Node] = []
         self.numbers: list[float] = []
         self.values: list[Any] = []
@@ -212,7 +212,7 @@ class Trace:
         self.user_partials: dict[int, tuple[float, ...]] = {}  # of the nodes from `define_op`
         self.fallback_reason = ""  # the first read of a number, which prevents compilation
         self.extracts_number = False  # whether the user's code read a computed Value's `.data`
-        self._tests_identity = tests_identity  # `is` would distinguish a selection from its item
+        self.tests_identity = False  # whether it uses `is`, which tells a selection from its item
         self._captured_node = (ir.PARAMETER if differentiate_captured else ir.CONSTANT,)
         self._captured_indices: dict[object, int] = {}
         self._parameter_types: list[type] = []
@@ -290,7 +290,7 @@ class Trace:
         """Return `rows[index]`, recorded as the product of a one-hot vector and a matrix."""
         if (
             self.fallback_reason
-            or self._tests_identity()
+            or self.tests_identity
             or self.numbers[index.index] not in range(len(rows))
             or len(set(map(len, rows))) > 1
             or not 0 < len(rows) * len(rows[0]) <= MAX_TABLE_SIZE

@@ -160,6 +160,13 @@ SOURCES = {
     "large_array_method": lambda: make_array_counter(np.zeros(1000), lambda a: a.fill(a[0] + 1)),
     "nested_update": lambda: make_row_counter([[] for _ in range(1000)], is_method=False),
     "nested_append": lambda: make_row_counter([[] for _ in range(1000)], is_method=True),
+    "iterator_in_a_list": lambda: partial(
+        lambda xs: dict(zip("a", xs[0]))["a"], [itertools.count()]
+    ),
+    "setattr": lambda: partial(
+        lambda vs: setattr(vs[0], "data", vs[0].data + 1) or vs[0].data, [Value(0)]
+    ),
+    "backward": lambda: partial(lambda vs: (2 * vs[0]).backward() or vs[0].grad, [Value(0)]),
     "nested_iterator": lambda: partial(lambda xs: next(xs[0]), [itertools.count()] * 1000),
 }
 
