@@ -126,6 +126,12 @@ def test_key_derives_each_answer_from_symbols_that_the_sheet_gives(form, tmp_pat
     assert ("W⁽¹⁾ ·" in key) == (form == "matrix")
 
 
+def test_key_states_each_general_formula_once(tmp_path):
+    exercises = generate_exercises("2-2-1", 1, questions="forward", general=True)
+    key = save_and_read(exercises, tmp_path / "key.txt", answers=True)
+    assert (key.count("In general: ξⱼ ="), key.count("In general")) == (1, 3)
+
+
 def test_key_of_a_rounded_exam_has_four_places(tmp_path):
     exercises = generate_exercises("1-1", 1, output="tanh", questions="E")
     key = save_and_read(exercises, tmp_path / "key.txt", answers=True)

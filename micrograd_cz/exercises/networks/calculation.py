@@ -33,7 +33,9 @@ MAX_WEIGHT_ROWS = 24  # between two layers of a picture that has numbers
 
 
 class NetworkCalculation(Calculation):
-    """>>> from micrograd_cz import MLP, backprop
+    """Its equations are those of the neuron form, whatever the form of `trace`.
+
+    >>> from micrograd_cz import MLP, backprop
     >>> calculation = NetworkCalculation(backprop(MLP(2, [2, 1], seed=0), [1, 2], 1))
     >>> calculation.find_question("∂E/∂w₃₁").name
     'dE/dw3,1'
