@@ -15,6 +15,7 @@ from typing import Any
 lazy import numpy as np
 
 from .primitives import ARRAYS, FLOATS, Array, Namespace
+lazy from .locales import load_catalog
 
 # Generic in the type of operand: floats, arrays, Values or expression trees.
 type Rule = Callable[..., Any]
@@ -38,7 +39,7 @@ class Op:
     domain_error_message: str = ""  # why `forward` raises
     is_builtin: bool = True  # otherwise `derivative` takes only FLOATS and ARRAYS, or is missing
     second_derivative: Callable[..., Sequence[Sequence[float]]] | None = None  # see `define_op`
-    gradient_error: str = ""  # why a node of this operation has no partial derivatives
+    gradient_error: str = ""  # why a node has no partials: a key of [closures], or a sentence
 
     @cached_property
     def kernel(self) -> Kernel:
@@ -54,9 +55,12 @@ class Op:
             with np.errstate(all="ignore"):
                 return tuple(map(float, self.derivative(ARRAYS, *np.array([y, *xs]))))
 
+    def format_gradient_error(self, lang: str = "en") -> str:
+        return load_catalog(lang)["closures"].get(self.gradient_error, self.gradient_error)
+
     def require_partials(self) -> None:
         if self.gradient_error:
-            raise ValueError(f"operation {self.name!r}: {self.gradient_error}")
+            raise ValueError(f"operation {self.name!r}: {self.format_gradient_error()}")
 
     def format_call(self, xs: Sequence[float]) -> str:
         arguments = [*map(repr, xs[:6]), "..."][: len(xs)]

@@ -11,11 +11,6 @@ from contextlib import contextmanager
 from ..ops import make_opaque_op
 from .node import Node
 
-_EXPECTED_FORM = "it must be `child.grad += local_derivative * out.grad`"
-_CHANGES_OTHER_NODE = (
-    "its _backward changes the gradient of a Value that is not among its children; "
-    "list that Value in Value(data, children)"
-)
 _LARGE_GRADIENT = 2.0**20  # above any usual clipping threshold
 
 
@@ -53,7 +48,7 @@ def _run_closure(out: Node, upstream: float, initial_grad: float = 0.0) -> tuple
 
 
 def _find_closure_error(out: Node, partials: Sequence[float], other_nodes: list[Node]) -> str:
-    """Return why the closure of `out` is not `input.grad += out.grad * partial`, if it is not.
+    """Return a key of [closures] in the catalog, unless it is `grad += out.grad * partial`.
 
     With the first trial, the upstream gradients sum to 0, so they cancel outside the graph.
     """
@@ -68,13 +63,13 @@ def _find_closure_error(out: Node, partials: Sequence[float], other_nodes: list[
     with zero_gradients(other_nodes):
         is_odd = is_linear(-1.0)
         if any(node.grad for node in other_nodes):
-            return _CHANGES_OTHER_NODE
+            return "unlisted"
     if not is_linear(0.0):
-        return f"its _backward ignores out.grad; {_EXPECTED_FORM}"
+        return "ignores"
     if not is_linear(0.0, initial_grad=3.0):
-        return f"its _backward overwrites the gradient (= for +=); {_EXPECTED_FORM}"
+        return "overwrites"
     if not (is_odd & is_linear(_LARGE_GRADIENT) & is_linear(-_LARGE_GRADIENT)):
-        return f"its _backward clips, or is not proportional to out.grad; {_EXPECTED_FORM}"
+        return "nonlinear"
     return ""
 
 

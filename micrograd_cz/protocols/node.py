@@ -13,7 +13,7 @@ type Closure = Callable[[], object]
 
 FIELDS = ("_data", "grad", "label", "op", "inputs", "locals", "closure")
 _MICROGRAD_SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "pow": "**", "relu": "ReLU"}
-_MISSING_CLOSURE = "it has children but no _backward closure"
+_MISSING_CLOSURE = "missing"  # a key of the catalog's [closures]
 
 
 def _make_augmented_assignment(symbol: str) -> Callable[[Node, object], Any]:
@@ -189,7 +189,7 @@ class Node:
     @_backward.setter
     def _backward(self, closure: Closure) -> None:
         self.closure = closure
-        if self.op is not None and self.op.gradient_error is _MISSING_CLOSURE:
+        if self.op is not None and self.op.gradient_error == _MISSING_CLOSURE:
             self.op = make_opaque_op(self.op.name)
         else:
             self._set_children(self.inputs, self._op or self.label)
