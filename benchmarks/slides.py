@@ -18,7 +18,7 @@ from playwright.sync_api import sync_playwright
 
 from micrograd_cz import MLP, backprop, save_steps
 
-MAX_DECK_SECONDS, MAX_STEP_SECONDS, MAX_PLAYER_KILOBYTES = 3, 0.05, 500
+MAX_PDF_SECONDS, MAX_DECK_SECONDS, MAX_STEP_SECONDS, MAX_PLAYER_KILOBYTES = 1, 3, 0.05, 500
 # A task that is queued from an animation frame runs after that frame has been painted.
 MEASURE_STEP_TIMES = """async () => {
     const waitForPaint = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
@@ -45,7 +45,8 @@ def print_deck_times():
     print_table_header("Decks of a 3-4-2 network", "output", "slides", "time")
     for path in ("frames/", "deck.pdf", "deck.tex", "deck.pptx", "deck.gif", "deck.html"):
         seconds = measure_median_time(partial(save_steps, trace, path, steps=range(30)), 3)
-        print_row(f"`{path}`", 30, format_time_with_limit(seconds, MAX_DECK_SECONDS))
+        limit = MAX_PDF_SECONDS if path == "deck.pdf" else MAX_DECK_SECONDS
+        print_row(f"`{path}`", 30, format_time_with_limit(seconds, limit))
     for path in ("deck.pdf", "deck.html"):
         seconds = measure_median_time(partial(save_steps, trace, path, steps=range(300)), 1)
         print_row(f"`{path}`", 300, format_duration(seconds))

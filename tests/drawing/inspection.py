@@ -1,8 +1,10 @@
 """What a picture shows: its display list's text, and measurements of its PDF by pdfminer."""
 
 import io
+import math
 import unicodedata
 from collections import Counter
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -86,10 +88,10 @@ def find_defects(items, width, height):
     low = np.stack([x0 + (x1 - x0) / 6, baseline + size / 20], axis=1)
     high = np.stack([x1 - (x1 - x0) / 6, baseline + 0.43 * size], axis=1)
     intersects = (low[:, None] < high[None]).all(axis=2)
-    is_crossed = np.zeros(len(letters), bool)
-    for point in np.array_split(sample_visible_strokes(items), 20):
-        is_inside = (low[:, None] < point[None]) & (point[None] < high[:, None])
-        is_crossed |= is_inside.all(axis=2).any(axis=1)
+    x, y = sample_visible_strokes(items).T
+    is_crossed = [
+        ((a < x) & (x < c) & (b < y) & (y < d)).any() for (a, b), (c, d) in zip(low, high)
+    ]
     masks = {
         "overlap": np.triu(intersects & intersects.T, 1).any(axis=1),
         "crossed": is_crossed,
@@ -103,18 +105,25 @@ def sample_visible_strokes(items):
     points = np.empty((0, 2))
     for path in (each for each in items if isinstance(each, LTCurve)):
         if path.fill:
-            points = points[~((path.bbox[:2] < points) & (points < path.bbox[2:])).all(axis=1)]
+            x, y = points.T
+            points = points[(x <= path.x0) | (path.x1 <= x) | (y <= path.y0) | (path.y1 <= y)]
         if path.stroke:
             points = np.concatenate([points, *sample_segments(path.original_path)])
     return points
 
 
 def sample_segments(commands):
-    start = end = np.array(commands[0][1])
+    start = end = commands[0][1]
     for _, *operands in commands[1:]:
-        controls = np.array([end, *(operands or [start])])
-        end, count = controls[-1], int(np.ptp(controls, axis=0).sum() / 3) + 2
-        t = np.linspace(0, 1, count)[:, None]
-        while len(controls) > 1:  # De Casteljau's algorithm
-            controls = [(1 - t) * a + t * b for a, b in zip(controls, controls[1:])]
-        yield controls[0]
+        controls = [end, *(operands or [start])]
+        end = controls[-1]
+        yield (
+            get_bernstein_matrix(len(controls) - 1, int(math.dist(controls[0], end) / 3) + 2)
+            @ controls
+        )
+
+
+@cache
+def get_bernstein_matrix(degree, sample_count):
+    t, k = np.linspace(0, 1, sample_count)[:, None], np.arange(degree + 1)
+    return [math.comb(degree, i) for i in k] * t**k * (1 - t) ** (degree - k)
