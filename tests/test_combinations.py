@@ -118,7 +118,7 @@ def build_steppable(kind, notation):
 
 
 def read_frame_texts(path, format):
-    """Return the text of each frame, or None for each frame of a format without a caption as text."""
+    """Return the text of each frame, or None where a format has no caption as text."""
     match format:
         case "png":
             return [Image.open(each).verify() for each in path.iterdir()]

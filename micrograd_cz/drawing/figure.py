@@ -17,7 +17,7 @@ from .theme import FONT_SIZE, TITLE_FONT_SIZE, Theme
 SLIDE_SIZE = Size(1920, 1080)  # in pixels
 # The size of text on a slide: comfortable, the usual target, and the least that is legible.
 LARGE_TEXT_PIXELS, TARGET_TEXT_PIXELS, MIN_TEXT_PIXELS = 28, 24, 20
-_MARGIN, _SECTION_GAP, _PANEL_PADDING = 14, 10, Size(16, 7)
+_MARGIN, _SECTION_GAP, _PANEL_PADDING = 16, 14, Size(16, 7)
 _TEXT_WIDTHS = (720, 1100)  # at which text may wrap under a narrow body
 
 

@@ -188,7 +188,7 @@ def test_step_shows_its_equation_and_one_backward_edge():
     stepper.run(until="a")
     page = inspect_picture(draw(stepper))
     assert "∂L∂a+=∂L∂u⋅∂u∂a=(−8)⋅(−3)=24,so∂L∂a=16" in page.text
-    assert "∂L/∂b = –" in list_texts(stepper, stepper.position)
+    assert ["b", "−3", "–"] in list_nodes(stepper, stepper.position)
     scene = build_figure(stepper, {}, is_stepped=True).view.get_scene(stepper.position)
     assert [edge.state for edge in scene.edges if edge.state != "plain"] == ["backward"]
 

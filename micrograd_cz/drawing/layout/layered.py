@@ -4,6 +4,7 @@ An edge is level wherever it passes a column, and bends only between columns, so
 The layout is computed from left to right, and then turned.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -250,20 +251,28 @@ class _LayeredGraph:
             excess = min(excess, -max_height)
         for column in node_columns:
             _separate_vertices(column, top + excess, bottom - excess)
-        neighbors = {
-            vertex: (after.y, before.y)
-            for path in self._paths.values()
-            for before, vertex, after in zip(path, path[1:], path[2:])
-        }
-        for column in self._columns[1::2] if self._stride == 2 else ():
-            column.sort(key=neighbors.__getitem__)  # by target, but level with the source
-            for vertex in column:
-                vertex.y = neighbors[vertex][1]
-            _separate_vertices(column, top + excess, bottom - excess)
+        if self._stride == 2:
+            self._place_labels(top + excess, bottom - excess)
         top, bottom = _measure_range(self._vertices)
         for vertex in self._vertices:
             vertex.y -= top
         return bottom - top
+
+    def _place_labels(self, top: float, bottom: float) -> None:
+        """Order the labels by their targets, and keep each edge level for as long as it can."""
+        before, after = {}, {}
+        for a, b in (*pairwise(path) for path in self._paths.values()):
+            before[b], after[a] = a, b
+        for labels, nodes in zip(self._columns[1::2], self._columns[2::2]):
+            labels.sort(key=lambda vertex: (after[vertex].y, before[vertex].y))
+            for vertex in labels:
+                vertex.y = before[vertex].y
+            _separate_vertices(labels, top, bottom)
+            for above, lane, below in zip([None, *nodes], nodes, [*nodes[1:], None]):
+                if lane.extent is _LANE:
+                    low = above.y + above.extent.bottom if above else -math.inf
+                    high = below.y + below.extent.top if below else math.inf
+                    lane.y = min(max(before[lane].y, low + _VERTEX_GAP), high - _VERTEX_GAP)
 
     def _route_edges(self, boxes: Mapping[str, Rect], spans: Sequence[Rect]) -> dict[str, Route]:
         shapes = {node.id: node.shape for node in self._scene.nodes}

@@ -18,7 +18,7 @@ from ...options import DrawOptions
 from ...painting import to_equation
 from ...scene import MAX_NODES, EdgeState, NodeField, NodeState
 from ...text import Span, Spans, make_legend_entry
-from ..model import Model, select_callout_items
+from ..model import NOT_REACHED, Model, select_callout_items
 
 _MAX_TITLE_LENGTH, _MAX_TITLE_NODES = 70, 40
 _MAX_FORMULA_SIZE = 24  # in operations
@@ -255,7 +255,8 @@ class GraphModel(Model):
         """Return the value of `node`, any derivative, and any notes."""
         fields = [NodeField(value_name, [self.make_value_span(node, position)])]
         if derivative := self.make_derivative_spans(node, position):
-            fields.append(NodeField(derivative_name, derivative))
+            is_reached = derivative != [NOT_REACHED]  # "= –" would read as a minus
+            fields.append(NodeField(derivative_name if is_reached else (), derivative))
         return fields + self.make_notes(node)
 
     def make_notes(self, node: Value) -> list[NodeField]:

@@ -2,15 +2,16 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ....engine import Value
+from ....symbolic.expressions import Symbol
 from ....utils.formatting import truncate_text
 from ...figure import LARGE_TEXT_PIXELS, SLIDE_SIZE, TARGET_TEXT_PIXELS
 from ...geometry import Layout, Size
 from ...layout.rows import compute_row_layout, select_arrangement
 from ...scene import NodeField, NodeGroup, Scene, SceneEdge, SceneNode
-from ...text import Span, Spans, join_entries
+from ...text import Spans, join_entries
 from ..scene_view import SceneView
 from .links import Link, find_shared_leaves, format_sum, list_sequences, make_contribution
 from .model import GraphModel, Highlight
@@ -92,7 +93,7 @@ class NodeView(SceneView):
             edges.append(
                 SceneEdge(f"{target_id}_in{link.slot}", source_id, target_id, label, state)
             )
-        return Scene([*copies, *nodes], edges, (), _make_groups(members))
+        return Scene([*copies, *nodes], edges, (), [*_make_groups(model, members)])
 
     def get_scene(self, position: int | None) -> Scene:
         return self._arrangement.apply(self._build_scene(position))
@@ -115,17 +116,13 @@ class NodeView(SceneView):
         return compute_row_layout(scene, self._arrangement, bounds, model.direction, sequences)
 
 
-def _make_groups(names: Mapping[str, str | None]) -> list[NodeGroup]:
-    """Return the groups, given the name of each node's, by id."""
-    return [
-        NodeGroup(
-            f"g{index}",
-            (Span(truncate_text(name, _MAX_GROUP_NAME_LENGTH)),),
-            [id for id in names if names[id] == name],
-        )
-        for index, name in enumerate(dict.fromkeys(names.values()))
-        if name is not None
-    ]
+def _make_groups(model: GraphModel, names: Mapping[str, str | None]) -> Iterator[NodeGroup]:
+    """Yield the groups, given the name of each node's by id. The t of "t = 1" is a variable."""
+    for index, name in enumerate(dict.fromkeys(names.values())):
+        if name is not None:
+            variable, equals, rest = truncate_text(name, _MAX_GROUP_NAME_LENGTH).partition(" = ")
+            title = model.typeset([Symbol(variable), equals, rest])
+            yield NodeGroup(f"g{index}", title, [id for id in names if names[id] == name])
 
 
 def export_graph(model: GraphModel, position: int | None) -> Scene:
@@ -145,6 +142,5 @@ def export_graph(model: GraphModel, position: int | None) -> Scene:
         fields = model.make_fields(node, position, (), model.get_derivative_name(node))
         state = model.get_state(node, highlight)
         nodes.append(SceneNode(ids[node], header, fields, "gate" if node.op else "leaf", state))
-    return Scene(
-        nodes, edges, (), _make_groups({ids[node]: model.groups.get(node) for node in ids})
-    )
+    groups = _make_groups(model, {ids[node]: model.groups.get(node) for node in ids})
+    return Scene(nodes, edges, (), [*groups])
