@@ -24,8 +24,8 @@ _ELLIPSIS_CELL = [Token("name", "⋯")]
 _CONTINUATION_WIDTH = 12  # of the brackets and two columns of ⋯
 
 
-def estimate_width(boxes: Boxes) -> float:
-    """Return the typeset width of `boxes`, in digits."""
+def estimate_width(boxes: Boxes, is_cell: bool = False) -> float:
+    """Return the typeset width of `boxes`, in digits. In a cell, a fraction may have a slash."""
     width = 0.0
     for box in boxes:
         match box:
@@ -34,10 +34,12 @@ def estimate_width(boxes: Boxes) -> float:
             case Token(kind, text):
                 width += len(text) + (1.5 if kind == "operator" else 0.2)
             case Tagged():
-                width += estimate_width(box.boxes)
+                width += estimate_width(box.boxes, is_cell)
             case Scripts(base, subscript, superscript):
                 scripts_width = max(estimate_width(subscript), estimate_width(superscript))
                 width += estimate_width([base]) + 0.8 * scripts_width
+            case Stack(numerator, denominator) if is_cell:
+                width += 1 + estimate_width([*numerator, *denominator])
             case Stack(numerator, denominator):
                 width += 0.5 + max(estimate_width(numerator), estimate_width(denominator))
             case Radical(radicand):
@@ -48,7 +50,7 @@ def estimate_width(boxes: Boxes) -> float:
 
 
 def _estimate_column_widths(table: Table) -> list[float]:
-    return [2 + max(map(estimate_width, column)) for column in zip(*table.rows)]
+    return [2 + max(estimate_width(cell, True) for cell in each) for each in zip(*table.rows)]
 
 
 def has_fraction(boxes: Boxes) -> bool:

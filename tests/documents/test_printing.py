@@ -66,6 +66,15 @@ def test_every_given_and_answer_is_printed(print_pages, tmp_path, format, form, 
     assert [x for x in weights + gradients if f"{abs(x):.6g}" not in text] == []
 
 
+def test_wide_matrix_of_fractions_stays_inside_the_margins(print_pages, tmp_path):
+    numerators = range(-10_001, -10_033, -2)
+    net = MLP.from_weights([[[n / 2048 for n in numerators]]], output="identity")
+    trace = backprop(net, [0] * 15, 0, form="matrix", fractions=True)
+    trace.worksheet("pdf", steps=range(1, 2)).save(tmp_path / "a.pdf")
+    [page] = print_pages(tmp_path / "a.pdf")
+    assert [n for n in numerators if f"{-n}/2048" not in page] == []
+
+
 def test_sum_longer_than_a_page_continues_on_the_next(print_pages, tmp_path):
     net = MLP.from_weights([[[0, *range(1001, 1251)]]], output="identity")
     backprop(net, [1] * 250, 0).worksheet("pdf", steps=range(1, 2)).save(tmp_path / "a.pdf")

@@ -30,6 +30,7 @@ class _Column(NamedTuple):
 
     source_width: float  # of the attached nodes before it
     label: Size  # the largest on its incoming edges
+    pitch: float  # between two level runs
     fan_width: float  # in which the level runs converge
     node_width: float
     target_width: float  # of the attached nodes after it, with their edges
@@ -44,11 +45,6 @@ class _Column(NamedTuple):
     @property
     def width(self) -> float:
         return self.axis + max(self.node_width / 2 + self.target_width, self.heading_width / 2)
-
-    @property
-    def pitch(self) -> float:
-        """The distance between two level runs."""
-        return self.label.height and self.label.height + _LABEL_GAP
 
 
 class ColumnLayout:
@@ -99,6 +95,7 @@ class ColumnLayout:
         return _Column(
             max(sources, default=0),
             label._replace(width=label.width and label.width + 2 * _CLEARANCE),
+            pitch,
             _ARROW_LENGTH + _FAN_SLOPE * max(overhang, 0) if sources or pitch else 0,
             max(sizes[id].width for id in ids),
             max((_ARROW_LENGTH + _CLEARANCE + width for width in targets), default=0),

@@ -13,6 +13,7 @@ from .neurons import NeuronView, NodeIds, make_text_node
 from .state import StepState, get_bias_id, make_edge
 
 MAX_GRADIENTS = 1_000  # Typst takes several milliseconds for each
+_CALLOUT_GAPS, _SUM_CALLOUT_GAPS = ColumnGaps(110, 170, 230), ColumnGaps(240, 250, 270)
 _MAX_NAME_LENGTH, _LINE_SHIFT = 24, 2.5
 
 
@@ -34,12 +35,9 @@ class WeightedView(NeuronView):
             self.headings = model.describe_roles()
         if detail == "labeled" and model.has_results:
             self.notice = model.describe_hidden("hidden weight gradients", 'detail="full"')
-        if model.is_stepped and not model.is_matrix_form:  # leave room for the widest callout
-            self.callout_space = model.callout_space / 2 * (model.has_sums or detail == "labeled")
-            if model.has_sums:
-                self.gaps = ColumnGaps(240, 250, 270)
-            elif detail == "labeled":
-                self.gaps = ColumnGaps(110, 170, 230)
+        if model.callout_space and (model.has_sums or detail == "labeled"):
+            self.callout_space = model.callout_space / 2
+            self.gaps = _SUM_CALLOUT_GAPS if model.has_sums else _CALLOUT_GAPS
 
     def make_neuron(self, state: StepState, id: str, j: int) -> SceneNode:
         node = super().make_neuron(state, id, j)
