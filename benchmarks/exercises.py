@@ -3,10 +3,11 @@
 import csv
 import random
 import tempfile
+import timeit
 from functools import partial
 from pathlib import Path
 
-from harness import format_duration, measure_median_time, print_row, print_table_header
+from harness import format_duration, print_row, print_table_header
 
 from micrograd_cz import DAGNetwork, generate_exercises, load_exercises
 
@@ -28,7 +29,7 @@ CASES = {
 
 
 def measure_once(job):
-    return format_duration(measure_median_time(job, 1))
+    return format_duration(timeit.timeit(job, number=1))
 
 
 def report_generation():
