@@ -43,6 +43,7 @@ _VARIABLE = re.compile(
     r"(?:_?(?P<digits>\d+)|_(?P<index>[^\W_])|_\{(?P<indices>[^{}]+)\})?"
 )
 _INDEX_PART = re.compile(r"\d+|[^\W\d]{3,}|.")  # a word, as in w_{out}, stays upright
+_WORDS = {"leaky_relu": "leaky relu"}
 _SYMBOLS = {"·": "⋅", "Σ": "∑"}
 
 
@@ -175,7 +176,7 @@ def _convert_name(name: str) -> Markup:
     """Return a letter in italics, with any index of w1, h_1 or w_{31}. Other names are as typed."""
     match = _VARIABLE.fullmatch(unicodedata.normalize("NFD", name))
     if match is None:
-        return (name,) if name else ()
+        return (_WORDS.get(name, name),) if name else ()
     items: Markup = tuple(("symbol", letter) for letter in match["letters"])
     if match["accent"]:
         items = (("accent", items, match["accent"]),)

@@ -12,8 +12,8 @@ from ..scene import Callout
 
 type Points = NDArray[np.complex128]  # x + iy
 
-_SAMPLE_SPACING, _CLEARANCE, _ARROWHEAD_REACH = 10, 3, 16
-_MAX_DISTANCE, _OFFSET_STEP, _MAX_CANDIDATES = 120, 6, 80
+_SAMPLE_SPACING, _CLEARANCE, _ARROWHEAD_REACH = 10, 2, 16
+_MAX_DISTANCE, _OFFSET_STEP, _MAX_CANDIDATES = 150, 6, 80
 # Costs, in points of distance from the preferred position. An edge costs for each of its samples.
 _OFF_PATH_COST, _ARROWHEAD_COST, _EDGE_COST, _HIGHLIGHTED_EDGE_COST = 6, 150, 4, 14
 

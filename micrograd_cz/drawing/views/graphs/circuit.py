@@ -14,6 +14,10 @@ _MAX_FORMULA_LENGTH, _MAX_OPERAND_LENGTH = 24, 4
 _CONSTANT_SIGNS = {"add": "+", "sub": "−", "mul": "×"}
 
 
+def _is_radical(node: Value) -> bool:
+    return node.op is not None and node.op.name == "sqrt"
+
+
 class CircuitView(NodeView):
     detail = "circuit"
 
@@ -24,7 +28,8 @@ class CircuitView(NodeView):
         self._named = {node for node in model.nodes if node.label or not node.op or is_captioned}
         self._named.update(model.roots, model.truncated)
         self._headers = {
-            node: model.typeset(self._format_gate(node)) for node in reversed(model.nodes)
+            node: model.typeset(self._format_gate(node), is_stacked=_is_radical(node))
+            for node in reversed(model.nodes)
         }
         self.notice = model.get_notice("hidden locals" if self.links else "")
         self.legend = model.get_legend()

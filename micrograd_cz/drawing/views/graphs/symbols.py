@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 from ....ops import Op
 from ....stepping.formulas import build_formula
-from ....symbolic.expressions import Call, Expression, Line, Number, Symbol
+from ....symbolic.expressions import SQUARE_ROOT, Call, Expression, Line, Number, Symbol, rewrite
 from ....utils.formatting import truncate_text
 
 PLACEHOLDER = Symbol("(·)")  # the operand that arrives on an edge
 _MAX_NAME_LENGTH = 24
-_W, _X, _Y, _D = map(Symbol, "wxyd")
+_W, _X, _Y, _D, _DOT = map(Symbol, "wxyd·")
 
 # Operations whose symbol is enough, since the order of their operands does not matter.
 COMMUTATIVE_SYMBOLS: Mapping[str, Line] = {
@@ -45,14 +45,19 @@ def get_symbol(op: Op, cross_entropy: str) -> Line:
 
 
 def shorten_call(formula: Expression) -> Line:
-    """Return tanh for tanh(·), and any other formula as it is."""
-    if not isinstance(formula, Call) or formula.operands[0] != PLACEHOLDER:
-        return [formula]
-    if len(formula.operands) > 1 and not isinstance(formula.operands[1], Number):
-        return [formula]
-    name = formula.name.name
-    if name == "√":
-        return ["√(·)"]
-    if len(formula.operands) > 1:
-        return [name.replace("_", " "), " (", formula.operands[1], ")"]
-    return _SYMBOLS["sigmoid"] if name == "sigmoid" else [formula.name]
+    """Return tanh for tanh((·)). Inside a larger formula, a call keeps one pair of parentheses."""
+    if (
+        isinstance(formula, Call)
+        and formula.operands == (PLACEHOLDER,)
+        and formula.name != SQUARE_ROOT
+    ):
+        return _SYMBOLS["sigmoid"] if formula.name.name == "sigmoid" else [formula.name]
+
+    def remove_parentheses(node: Expression) -> Expression:
+        if isinstance(node, Call) and node.name != SQUARE_ROOT:
+            return node.with_operands(
+                _DOT if each == PLACEHOLDER else each for each in node.operands
+            )
+        return node
+
+    return [rewrite(formula, remove_parentheses)]
