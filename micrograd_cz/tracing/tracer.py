@@ -316,7 +316,9 @@ class Trace:
 
     def prevent_compilation(self, reason: str) -> None:
         """Keep the first `reason`, with the user's file and line in its placeholder."""
-        self.fallback_reason = self.fallback_reason or reason.format(find_user_location())
+        if not self.fallback_reason:
+            self.fallback_reason = reason  # at once, so that the monitor ignores the next line
+            self.fallback_reason = reason.format(find_user_location())
 
     def concretize(self) -> None:
         """Turn each Tracer into the Value that the scalar engine would have computed."""
