@@ -52,6 +52,7 @@ class SideEffectMonitor:
         self._started_code: set[CodeType] = set()
         self._operands: dict[int, tuple[Any, State]] = {}  # by id
         self._call_sites: dict[int, tuple[CodeType, int]] = {}  # by the id of the first argument
+        self._updated_locals: dict[int, dict[int, str]] = {}  # by the id of the code
         self._thread_id = threading.get_ident()
 
     def __enter__(self) -> None:
@@ -139,13 +140,15 @@ class SideEffectMonitor:
             if summary.stores and not self._trace.fallback_reason:
                 self.snapshot.add_large_containers()
             if summary.updated_locals and self.snapshot.large_containers:
+                self._updated_locals[id(code)] = summary.updated_locals
                 monitoring.set_local_events(self._tool_id, code, monitoring.events.INSTRUCTION)
         return None
 
     def _watch_update(self, code: CodeType, offset: int) -> object:
-        if (name := summarize_code(code).updated_locals.get(offset)) is None:
+        if (name := self._updated_locals.get(id(code), {}).get(offset)) is None:
             return monitoring.DISABLE
-        self._watch_operand(sys._getframe(1).f_locals.get(name))
+        if type(operand := sys._getframe(1).f_locals.get(name)) is not Tracer:
+            self._watch_operand(operand)
         return None
 
     def _watch_operand(self, obj: object) -> None:

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from ..nn import Module
+from ..matrix import MatrixMLP
 from ..tracing.executor import is_finite
 from ..tracing.snapshot import Snapshot
 from ..utils.validation import validate_positive
@@ -44,7 +44,7 @@ class Trainer:
         self._schedule_reads_network = self._is_schedule_coupled = False
         if callable(learning_rate):
             reach = Snapshot(learning_rate)
-            parameters = engine.net.parameters() if isinstance(engine.net, Module) else []
+            parameters = [] if isinstance(engine.net, MatrixMLP) else engine.net.parameters()
             self._schedule_reads_network = reach.refers_to([engine.net, *parameters])
             may_change_function = engine.function is not None and not reach.is_immutable
             self._is_schedule_coupled = self._schedule_reads_network or may_change_function

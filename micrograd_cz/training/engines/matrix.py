@@ -47,13 +47,9 @@ class MatrixEngine(Engine):
                 watched=[self.net, *parameters],
             )
 
-    @property
-    def _loss_uses_parameters(self) -> bool:
-        return bool(self.function and self.function.refers_to_watched and self._parameters)
-
     def refresh_function(self) -> None:
         super().refresh_function()
-        if self.function and self._loss_uses_parameters:
+        if self.function and self.function.refers_to_watched and self._parameters:
             self.function.set_parameter_values(self.weights)
 
     def _split_into_matrices(self, vector: Array) -> list[Array]:
@@ -71,8 +67,9 @@ class MatrixEngine(Engine):
         Y[...] = arrays.get_outputs(self._objective.from_logits)
         dE_dy = direct_gradient = None
         if self.function:
-            self.refresh_function()
-            direct_gradient = np.zeros_like(self.weights) if self._loss_uses_parameters else None
+            if self.function.refers_to_watched:
+                self.refresh_function()
+                direct_gradient = np.zeros_like(self.weights) if self._parameters else None
             losses[...], dE_dy = self.function.compute_row_gradients(
                 np.concatenate([Y, D]), row_numbers, direct_gradient
             )
