@@ -4,6 +4,7 @@ import contextlib
 import shutil
 import statistics
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -16,9 +17,9 @@ from harness import (
 )
 from playwright.sync_api import sync_playwright
 
-from micrograd_cz import MLP, backprop, save_steps
+from micrograd_cz import MLP, backprop, datasets, record_training, save_steps
 
-MAX_PDF_SECONDS, MAX_DECK_SECONDS, MAX_STEP_SECONDS, MAX_PLAYER_KILOBYTES = 1, 3, 0.05, 500
+MAX_PDF_SECONDS, MAX_DECK_SECONDS, MAX_STEP_SECONDS, MAX_RUN_SECONDS = 1, 3, 0.05, 5
 # A task that is queued from an animation frame runs after that frame has been painted.
 MEASURE_STEP_TIMES = """async () => {
     const waitForPaint = () => new Promise(done => requestAnimationFrame(() => setTimeout(done)));
@@ -52,22 +53,38 @@ def print_deck_times():
         print_row(f"`{path}`", 300, format_duration(seconds))
 
 
+def record_run():
+    net = MLP(2, [8, 8, 1], activation="tanh", output="sigmoid", seed=0)
+    return record_training(net, *datasets.make_circles(), epochs=200, frame_count=60)
+
+
 def print_player_figures(page):
-    print_table_header("The player", "trace", "steps", "file size", "median step", "slowest step")
-    cases = {
-        "3-4-2, two samples": (build_trace(3, [4, 2], 2), MAX_PLAYER_KILOBYTES),
-        "6-10-8-3, one sample": (build_trace(6, [10, 8, 3], 1), None),
+    columns = ("content", "frames", "time to write", "file size", "median step", "slowest step")
+    print_table_header("The player", *columns)
+    cases = {  # how to build it, and the limits in seconds and in kilobytes
+        "3-4-2, two samples": (partial(build_trace, 3, [4, 2], 2), None, 1000),
+        "6-10-8-3, one sample": (partial(build_trace, 6, [10, 8, 3], 1), None, None),
+        "training 2-8-8-1": (record_run, MAX_RUN_SECONDS, 4000),
     }
-    for index, (name, (trace, limit)) in enumerate(cases.items()):
-        path = Path(f"player-{index}.html").absolute()
-        save_steps(trace, path)
+    for index, (name, (build, max_seconds, max_kilobytes)) in enumerate(cases.items()):
+        path, start = Path(f"player-{index}.html").absolute(), time.perf_counter()
+        save_steps(build(), path)
+        seconds, kilobytes = time.perf_counter() - start, path.stat().st_size / 1000
         page.goto(path.as_uri())
-        times, kilobytes = page.evaluate(MEASURE_STEP_TIMES), path.stat().st_size / 1000
+        times = page.evaluate(MEASURE_STEP_TIMES)
         size = f"{kilobytes:.0f} kB"
-        if limit is not None:
-            size += f" (< {limit} kB)" if kilobytes < limit else f" (< {limit} kB, missed)"
-        slowest_time = format_time_with_limit(max(times), MAX_STEP_SECONDS)
-        print_row(name, len(trace), size, format_duration(statistics.median(times)), slowest_time)
+        if max_kilobytes is not None:
+            size += f" (< {max_kilobytes} kB{'' if kilobytes < max_kilobytes else ', missed'})"
+        print_row(
+            name,
+            len(times) + 1,
+            format_time_with_limit(seconds, max_seconds)
+            if max_seconds
+            else format_duration(seconds),
+            size,
+            format_duration(statistics.median(times)),
+            format_time_with_limit(max(times), MAX_STEP_SECONDS),
+        )
 
 
 def main():

@@ -1,60 +1,80 @@
-const MIN_READABLE_TEXT_PIXELS = 12;
-const MAX_FOLLOW_TEXT_PIXELS = 18;
-const MAX_TEXT_PIXELS = 120;
+import { FoldedView } from "./folding.js";
+import { clamp, encloseBoxes, getCenter } from "./geometry.js";
+
+// Sizes of the picture's text.
+const MIN_READABLE_PIXELS = 12; // below it, the view follows the step
+const MIN_UNFOLDED_PIXELS = 14;
+const MAX_FOLLOW_PIXELS = 18;
+const MAX_ZOOM_PIXELS = 120;
 const TRANSITION_MILLISECONDS = 200;
 
 const reducedMotion = matchMedia("(prefers-reduced-motion: reduce)");
 
-export function clamp(value, minimum, maximum) {
-  return Math.max(minimum, Math.min(value, maximum));
-}
-
 /**
  * Zoom and pan, through the viewBox. A view is a center (x, y) in points and a scale in pixels
- * per point. The mode is "auto" (the whole picture if it is readable, else the focus box),
- * "fit" (the whole picture) or "manual". A box is a center, a width and a height, in points.
+ * per point. The mode is "auto" (the whole picture if it is readable, else the focus boxes),
+ * "fit" (the whole picture) or "manual".
  */
 export class Camera {
   #mode = "auto";
   #svg;
+  #scene;
+  #foldedView;
   #pictureBox;
   #fontSize;
   #view;
-  #focusBox;
+  #focusBoxes = [];
   #animationId = 0;
 
-  constructor(svg, fontSize) {
+  constructor(svg, scene, fontSize) {
     this.#svg = svg;
-    const { width, height } = svg.viewBox.baseVal;
-    this.#pictureBox = { x: width / 2, y: height / 2, width, height };
-    this.#focusBox = this.#pictureBox;
+    this.#scene = scene;
+    this.#foldedView = new FoldedView(document.getElementById("panes"), scene);
+    this.#pictureBox = DOMRect.fromRect(svg.viewBox.baseVal);
     this.#fontSize = fontSize;
-    new ResizeObserver(() => this.#updateView(false)).observe(svg.parentElement);
   }
 
   get canPanHorizontally() {
-    return this.#getVisibleSize(this.#view.scale).width < this.#pictureBox.width - 1;
+    return this.isFolded || this.#getVisibleBox(this.#view).width < this.#pictureBox.width - 1;
   }
 
-  /** Keep `box` in view, or the whole picture for null. */
-  followBox(box) {
-    this.#focusBox = box ?? this.#pictureBox;
-    this.#updateView(true);
+  get isFolded() {
+    return this.#foldedView.isShown;
+  }
+
+  /** Keep `boxes` in view, or the whole picture if there are none. */
+  followBoxes(boxes) {
+    this.#focusBoxes = boxes;
+    const focusBox = boxes.length ? encloseBoxes(boxes) : this.#pictureBox;
+    const scale = this.#chooseScale(focusBox);
+    const center = this.#mode === "manual" ? this.#view : getCenter(focusBox);
+    const view = this.#limitView(this.#includeBox({ ...center, scale }, focusBox));
+
+    const isFollowing = this.#mode === "auto" && !this.#isPictureReadable && boxes.length > 0;
+    const wasFolded = this.isFolded;
+    this.#foldedView.hide();
+    if (isFollowing && scale * this.#fontSize < MIN_UNFOLDED_PIXELS) {
+      this.#foldedView.showBoxes(boxes, scale, MAX_FOLLOW_PIXELS / this.#fontSize);
+    }
+    this.#scene.hideCutText(isFollowing ? this.#getVisibleBox(view) : null);
+    const isAnimated = this.#view && !wasFolded && !this.isFolded && !reducedMotion.matches;
+    if (isAnimated) this.#animateView(view);
+    else this.#setView(view);
   }
 
   toggleFit() {
     this.#mode = this.#mode === "auto" ? "fit" : "auto";
-    this.#updateView(true);
+    this.followBoxes(this.#focusBoxes);
   }
 
   /** Zoom by `factor`, keeping the client point `anchor` (by default the center) fixed. */
   zoomView(factor, anchor) {
     const { x, y, scale } = this.#view;
     const fitScale = this.#computeFitScale(this.#pictureBox);
-    const newScale = clamp(scale * factor, fitScale, MAX_TEXT_PIXELS / this.#fontSize);
+    const newScale = clamp(scale * factor, fitScale, MAX_ZOOM_PIXELS / this.#fontSize);
     const fixed = anchor ? this.#toScenePoint(anchor) : { x, y };
     this.#mode = newScale > fitScale ? "manual" : "fit";
-    this.#setView({
+    this.#setUserView({
       x: fixed.x + ((x - fixed.x) * scale) / newScale,
       y: fixed.y + ((y - fixed.y) * scale) / newScale,
       scale: newScale,
@@ -63,33 +83,35 @@ export class Camera {
 
   panView(deltaX, deltaY) {
     const { x, y, scale } = this.#view;
-    this.#setView({ x: x - deltaX / scale, y: y - deltaY / scale, scale });
+    this.#setUserView({ x: x - deltaX / scale, y: y - deltaY / scale, scale });
   }
 
-  #updateView(isAnimated) {
-    const center = this.#mode === "manual" ? this.#view : this.#focusBox;
-    const view = this.#includeBox({ ...center, scale: this.#chooseScale() }, this.#focusBox);
-    if (isAnimated && this.#view && !reducedMotion.matches) this.#animateView(view);
-    else this.#setView(view);
+  #setUserView(view) {
+    this.#foldedView.hide();
+    this.#scene.hideCutText(null);
+    this.#setView(this.#limitView(view));
   }
 
-  #chooseScale() {
+  get #isPictureReadable() {
+    return this.#computeFitScale(this.#pictureBox) * this.#fontSize >= MIN_READABLE_PIXELS;
+  }
+
+  #chooseScale(focusBox) {
     const fitScale = this.#computeFitScale(this.#pictureBox);
     if (this.#mode === "manual") return Math.max(this.#view.scale, fitScale);
-    const isReadable = fitScale * this.#fontSize >= MIN_READABLE_TEXT_PIXELS;
-    if (this.#mode === "fit" || isReadable) return fitScale;
-    const maxScale = MAX_FOLLOW_TEXT_PIXELS / this.#fontSize;
-    return clamp(this.#computeFitScale(this.#focusBox), fitScale, maxScale);
+    if (this.#mode === "fit" || this.#isPictureReadable) return fitScale;
+    return clamp(this.#computeFitScale(focusBox), fitScale, MAX_FOLLOW_PIXELS / this.#fontSize);
   }
 
   #computeFitScale(box) {
-    const { width, height } = this.#getVisibleSize(1);
+    const { width, height } = this.#getVisibleBox({ x: 0, y: 0, scale: 1 });
     return Math.min(width / box.width, height / box.height);
   }
 
-  #getVisibleSize(scale) {
+  #getVisibleBox({ x, y, scale }) {
     const { clientWidth, clientHeight } = this.#svg.parentElement;
-    return { width: (clientWidth || 1) / scale, height: (clientHeight || 1) / scale };
+    const [width, height] = [(clientWidth || 1) / scale, (clientHeight || 1) / scale];
+    return new DOMRect(x - width / 2, y - height / 2, width, height);
   }
 
   #toScenePoint({ x, y }) {
@@ -98,14 +120,14 @@ export class Camera {
 
   /** Return `view` moved by the least distance that shows as much of `box` as fits. */
   #includeBox(view, box) {
-    const visible = this.#getVisibleSize(view.scale);
-    const slackX = Math.abs(visible.width - box.width) / 2;
-    const slackY = Math.abs(visible.height - box.height) / 2;
-    return {
-      x: clamp(view.x, box.x - slackX, box.x + slackX),
-      y: clamp(view.y, box.y - slackY, box.y + slackY),
-      scale: view.scale,
-    };
+    const { width, height } = this.#getVisibleBox(view);
+    return moveNear(view, box, Math.abs(width - box.width), Math.abs(height - box.height));
+  }
+
+  /** Return `view` moved inside the picture, or centered on it where the picture is smaller. */
+  #limitView(view) {
+    const [{ width, height }, box] = [this.#getVisibleBox(view), this.#pictureBox];
+    return moveNear(view, box, Math.max(box.width - width, 0), Math.max(box.height - height, 0));
   }
 
   #animateView(target) {
@@ -119,24 +141,22 @@ export class Camera {
     drawAnimationFrame();
   }
 
-  #setView({ x, y, scale }) {
+  #setView(view) {
     cancelAnimationFrame(this.#animationId);
-    const { width, height } = this.#getVisibleSize(scale);
-    const view = {
-      x: limitCenter(x, width, this.#pictureBox.width),
-      y: limitCenter(y, height, this.#pictureBox.height),
-      scale,
-    };
     this.#view = view;
-    const box = [view.x - width / 2, view.y - height / 2, width, height];
-    const viewBox = box.map((value) => value.toFixed(2)).join(" ");
+    const { x, y, width, height } = this.#getVisibleBox(view);
+    const viewBox = [x, y, width, height].map((value) => value.toFixed(2)).join(" ");
     // Setting the attribute repaints the whole scene, even if the value is the same.
     if (viewBox !== this.#svg.getAttribute("viewBox")) this.#svg.setAttribute("viewBox", viewBox);
   }
 }
 
-/** Keep the visible interval inside the picture, or center the picture if it is smaller. */
-function limitCenter(center, visibleLength, pictureLength) {
-  const slack = Math.max(pictureLength - visibleLength, 0) / 2;
-  return clamp(center, pictureLength / 2 - slack, pictureLength / 2 + slack);
+/** Return `view` with its center inside a `width` × `height` rectangle around that of `box`. */
+function moveNear(view, box, width, height) {
+  const { x, y } = getCenter(box);
+  return {
+    x: clamp(view.x, x - width / 2, x + width / 2),
+    y: clamp(view.y, y - height / 2, y + height / 2),
+    scale: view.scale,
+  };
 }

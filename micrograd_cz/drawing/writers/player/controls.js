@@ -81,7 +81,9 @@ export function connectPointer(playback, camera, links) {
     onSwipe: (direction, isFlick) => {
       if (isFlick || !camera.canPanHorizontally) handleSwipe(direction);
     },
-    onDrag: (deltaX, deltaY) => camera.panView(deltaX, deltaY),
+    onDrag: (deltaX, deltaY, mayBeFlick) => {
+      if (!(mayBeFlick && camera.isFolded)) camera.panView(deltaX, deltaY);
+    },
     onPinch: (factor, center) => camera.zoomView(factor, center),
   });
 

@@ -1,8 +1,9 @@
 const MEASURED_EQUATION_COUNT = 24;
 const MIN_FONT_PIXELS = 11;
+const MIN_COMMON_FONT_PIXELS = 16; // only the steps that need a smaller font get one
 const FONT_REDUCTION_FACTOR = 0.93;
 
-/** The panel below the picture. Its height and its font size are the same at every step. */
+/** The panel below the picture. Its size is the same at every step. */
 export class EquationPanel {
   #panel;
   #longestEquations;
@@ -19,7 +20,8 @@ export class EquationPanel {
     const panel = this.#panel;
     panel.removeAttribute("style");
     const fontSize = Number.parseFloat(getComputedStyle(panel).fontSize);
-    this.#fontSize = this.#fitEquations(this.#longestEquations, fontSize);
+    const fittedSize = this.#fitEquations(this.#longestEquations, fontSize);
+    this.#fontSize = Math.max(fittedSize, MIN_COMMON_FONT_PIXELS);
     panel.style.height = `${panel.offsetHeight + 1}px`;
   }
 

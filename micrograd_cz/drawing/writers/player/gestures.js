@@ -21,7 +21,8 @@ function isFlick(samples) {
 
 /**
  * Report the gestures on `element` to onTap(point, isTouch) and onSwipe(direction, isFlick), and
- * to the optional onDrag(deltaX, deltaY) and onPinch(factor, center). Leftward is direction 1.
+ * to the optional onDrag(deltaX, deltaY, mayBeFlick) and
+ * onPinch(factor, center). Leftward is direction 1.
  */
 export function addGestureListeners(element, handlers) {
   const pointers = new Map();
@@ -45,7 +46,8 @@ export function addGestureListeners(element, handlers) {
       if (Number.isFinite(factor)) handlers.onPinch?.(factor, other);
     }
     const weight = 1 / pointers.size;
-    handlers.onDrag?.(weight * (point.x - previous.x), weight * (point.y - previous.y));
+    const mayBeFlick = samples !== null && point.time - samples[0].time < MAX_FLICK_MILLISECONDS;
+    handlers.onDrag?.(weight * (point.x - previous.x), weight * (point.y - previous.y), mayBeFlick);
   });
 
   addEventListener("pointerup", (event) => {

@@ -15,7 +15,7 @@ for (const equation of data.frames.flatMap((frame) => [frame.equation, frame.que
 }
 
 const scene = new Scene(getElement("scene"), data.elements.map(joinFragments), data.timelines);
-const camera = new Camera(document.querySelector("#picture > svg"), data.fontSize);
+const camera = new Camera(document.querySelector("#picture > svg"), scene, data.fontSize);
 const equations = data.frames.map((frame) => frame.equation.markup);
 const panel = new EquationPanel(getElement("equation"), equations);
 const links = new NumberLinks(data.frames, getElement("tooltip"));
@@ -35,8 +35,10 @@ function renderFrame() {
     getElement("announcement").textContent = equation.description;
   }
   panel.showEquation(equation.markup);
-  links.linkNumbers(frameIndex);
-  camera.followBox(frame.focusBox);
+  // The start has no step, so a small screen shows what the first step will use.
+  const { focusBoxes } = frame.step === 0 ? (data.frames[1] ?? frame) : frame;
+  camera.followBoxes(focusBoxes.map((box) => new DOMRect(...box)));
+  links.setFrameIndex(frameIndex);
 }
 
 function renderControls() {

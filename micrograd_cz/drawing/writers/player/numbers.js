@@ -1,4 +1,4 @@
-import { clamp } from "./camera.js";
+import { clamp } from "./geometry.js";
 
 export const CONCEALED_SELECTOR = ".concealed, [data-key=concealed]";
 const NUMBER_SELECTOR = `[data-step], [data-key], ${CONCEALED_SELECTOR}`;
@@ -10,7 +10,7 @@ export class NumberLinks {
   #frames;
   #tooltip;
   #frameIndicesByStep;
-  #sourceIndices = new Map();
+  #frameIndex = 0;
 
   constructor(frames, tooltip) {
     this.#frames = frames;
@@ -18,36 +18,26 @@ export class NumberLinks {
     this.#frameIndicesByStep = new Map(frames.map(({ step }, frameIndex) => [step, frameIndex]));
   }
 
-  /** Link each number that is displayed in the frame `frameIndex`. A concealed one has no source. */
-  linkNumbers(frameIndex) {
+  setFrameIndex(frameIndex) {
+    this.#frameIndex = frameIndex;
     this.showTooltip(null);
-    this.#sourceIndices.clear();
-    for (const number of document.querySelectorAll("#picture [data-step], #equation [data-key]")) {
-      const sourceIndex = this.#findSource(number, frameIndex);
-      if (sourceIndex >= 0) this.#sourceIndices.set(number, sourceIndex);
-    }
   }
 
-  /** Return the index of the frame that produced `number`, or -1 if the player has none. */
-  #findSource(number, frameIndex) {
-    const { step, key } = number.dataset;
-    if (step) return this.#frameIndicesByStep.get(Number(step)) ?? -1;
-    // An operand comes from the latest earlier step that produced its key.
-    if (this.#frames[frameIndex].keys.includes(key)) return -1;
-    return this.#frames.findLastIndex(
-      ({ keys }, index) => index < frameIndex && keys.includes(key),
-    );
-  }
-
+  /** Return the index of the frame that produced `number`, or undefined if the player has none. */
   getSourceIndex(number) {
-    return this.#sourceIndices.get(number);
+    const { step, key } = number?.dataset ?? {};
+    if (step) return this.#frameIndicesByStep.get(Number(step));
+    // An operand comes from the latest earlier step that produced its key.
+    const pastFrames = this.#frames.slice(0, this.#frameIndex + 1);
+    const index = pastFrames.findLastIndex(({ keys }) => keys.includes(key));
+    return index < 0 || index === this.#frameIndex ? undefined : index;
   }
 
   /** Return the number in `container` near `point`, else any text of the picture there, or null. */
   findNumber(container, point, isTouch) {
+    const pane = document.elementFromPoint(point.x, point.y)?.closest("svg") ?? container;
     const maxDistance = MAX_MISS_PIXELS[isTouch ? "touch" : "mouse"];
-    const find = (selector) =>
-      findNearest(container.querySelectorAll(selector), point, maxDistance);
+    const find = (selector) => findNearest(pane.querySelectorAll(selector), point, maxDistance);
     return find(NUMBER_SELECTOR) ?? find("[data-text]");
   }
 

@@ -22,6 +22,8 @@ PICTURE_AREA = Size(1850, 760)
 _MODULES = (
     "notebook",
     "equation",
+    "geometry",
+    "folding",
     "camera",
     "gestures",
     "location",
@@ -33,16 +35,13 @@ _MODULES = (
 )
 _PHASES = ("forward", "tangent", "backward", "gradient", "update")
 _MAX_FRAME_MILLISECONDS = 2**31 - 1  # a longer timer fires immediately
-_FOCUS_MARGIN_POINTS = 8
 
 
 def render_page(deck: Deck) -> str:
     labels, figure = load_catalog(deck.style.lang)["player"], deck.figure
     positions = [slide.position for slide in deck.slides]
     scenes = render_scenes(figure, positions, any(slide.result_keys for slide in deck.slides))
-    first_scene = scenes.indices_by_variant["answer" if deck.starts_in_practice_mode else "normal"][
-        0
-    ]
+    first_scene = scenes.indices_by_variant["normal"][0]
     phases = {slide.phase for slide in deck.slides}
     phase_buttons = [
         f'<button type="button" data-phase="{phase}">{labels[phase]}</button>'
@@ -53,14 +52,15 @@ def render_page(deck: Deck) -> str:
         labels,
         lang=deck.style.lang,
         document_title=escape(deck.title or "micrograd_cz"),
-        title=escape(deck.title),
-        subtitle=escape(deck.subtitle.replace(" = ", "\u00a0=\u00a0")),
+        title=to_html(deck.title_line, deck.style),
+        subtitle=to_html(deck.subtitle_line, deck.style),
         style=_render_theme(deck) + _read_resource("player.css"),
         width=figure.size.width,
         height=figure.size.height,
         definitions=scenes.sprites.definitions,
         scene="".join(tag for index in first_scene for tag in scenes.sprites.elements[index]),
         equation=_render_equation(deck, deck.slides[0]),
+        equation_attribute="" if any(slide.lines for slide in deck.slides) else "hidden",
         last_index=len(deck.slides) - 1,
         phase_buttons="".join(phase_buttons) if len(phase_buttons) > 1 else "",
         data=_encode_data(deck, scenes),
@@ -102,7 +102,10 @@ def _render_equation(deck: Deck, slide: Slide) -> str:
 def _encode_data(deck: Deck, scenes: Scenes) -> str:
     """Return the JSON that main.js reads, escaped for a <script> element."""
     fragments = InternTable[str]()
-    frames = [_encode_frame(deck, slide, fragments) for slide in deck.slides]
+    frames = [
+        _encode_frame(deck, slide, boxes, fragments)
+        for slide, boxes in zip(deck.slides, scenes.focus_boxes)
+    ]
     elements = [fragments.intern_items(tags) for tags in scenes.sprites.elements]
     data = {
         "frames": frames,
@@ -118,7 +121,9 @@ def _encode_data(deck: Deck, scenes: Scenes) -> str:
     return re.sub(r"<(?=/?script|!--)", r"\\u003c", text, flags=re.IGNORECASE)
 
 
-def _encode_frame(deck: Deck, slide: Slide, fragments: InternTable[str]) -> dict[str, object]:
+def _encode_frame(
+    deck: Deck, slide: Slide, focus_boxes: list[Rect], fragments: InternTable[str]
+) -> dict[str, object]:
     def encode_equation(slide: Slide) -> dict[str, object]:
         # The markup of a quantity recurs in many equations, and is stored once.
         parts = re.split(r"(?=<mrow|<math)", _render_equation(deck, slide))
@@ -131,13 +136,5 @@ def _encode_frame(deck: Deck, slide: Slide, fragments: InternTable[str]) -> dict
         "keys": slide.result_keys,
         "equation": encode_equation(slide),
         "question": encode_equation(conceal_slide(slide)) if slide.result_keys else None,
-        "focusBox": _encode_focus_box(deck.figure.get_focus_boxes(slide.position)),
+        "focusBoxes": [list(map(round, box)) for box in focus_boxes],
     }
-
-
-def _encode_focus_box(boxes: list[Rect]) -> dict[str, int] | None:
-    if not boxes:
-        return None
-    box = Rect.enclose(boxes).expand(_FOCUS_MARGIN_POINTS, _FOCUS_MARGIN_POINTS)
-    values = (*box.center, box.width, box.height)
-    return dict(zip(("x", "y", "width", "height"), map(round, values)))

@@ -1,4 +1,4 @@
-import { clamp } from "./camera.js";
+import { clamp } from "./geometry.js";
 
 /** The player's state and its transitions. `onChange(isJump)` is called after each. */
 export class Playback {

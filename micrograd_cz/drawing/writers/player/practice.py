@@ -1,6 +1,6 @@
 """Practice mode. A result is replaced before it is typeset, so not even its width or sign shows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ....symbolic.expressions import (
@@ -18,6 +18,8 @@ from ...geometry import Rect
 from ...painting import measure_callout, paint_callout
 from ...scene import Callout
 from ...text import Span, measure_blocks
+
+type DisplayList = list[Group]
 
 _CONCEALED_QUANTITY = Quantity(Symbol("?"), 0, key="concealed")
 _CONCEALED_SPAN = Span("?", markup=(("label", "concealed", ("?",)),))
@@ -46,7 +48,22 @@ def conceal_slide(slide: Slide) -> Slide:
     return slide._replace(lines=lines)
 
 
-def conceal_group(group: Group, position: int, is_question: bool) -> Group:
+def conceal_frames(
+    frames: Mapping[int, DisplayList],
+) -> tuple[list[DisplayList], list[DisplayList]]:
+    """Return the questions and the answers of `frames`, which are indexed by position."""
+    questions, answers = [], []
+    footnotes: DisplayList = []
+    for position, frame in frames.items():
+        # A footnote's sum has the result as a term, so a question keeps the previous footnote.
+        body = [group for group in frame if group.label != "footnote"]
+        questions.append([*(_conceal_group(group, position, True) for group in body), *footnotes])
+        answers.append([_conceal_group(group, position, False) for group in frame])
+        footnotes = [group for group in frame if group.label == "footnote"]
+    return _fit_callouts(questions), answers
+
+
+def _conceal_group(group: Group, position: int, is_question: bool) -> Group:
     """Hide the results of the steps after `position`; with `is_question`, also of that step."""
 
     def conceal_span(span: Span) -> Span:
@@ -55,17 +72,15 @@ def conceal_group(group: Group, position: int, is_question: bool) -> Group:
         return _CONCEALED_SPAN if is_question and span.source_step == position else span
 
     def conceal_element(element: Element) -> Element:
-        if isinstance(element, Group):
-            return conceal_group(element, position, is_question)
-        if isinstance(element, TextBox):
-            lines = tuple(tuple(map(conceal_span, line)) for line in element.lines)
-            return element._replace(lines=lines)
-        return element
+        if not isinstance(element, TextBox):
+            return element
+        lines = tuple(tuple(map(conceal_span, line)) for line in element.lines)
+        return element if lines == element.lines else element._replace(lines=lines)
 
     return group._replace(elements=tuple(map(conceal_element, group.elements)))
 
 
-def fit_callouts(frames: Sequence[Sequence[Group]]) -> list[list[Group]]:
+def _fit_callouts(frames: Sequence[DisplayList]) -> list[DisplayList]:
     """Shrink each callout that has a question mark, since its width is that of the result."""
     texts = {
         group: text

@@ -4,58 +4,51 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from ...elements import Group, TextBox
+from ...elements import Group, Shape, TextBox
 from ...figure import Figure
-from ...geometry import Point
-from .practice import conceal_group, fit_callouts
+from ...geometry import Rect
+from .practice import conceal_frames
 from .svg import Sprites, render_sprites
 from .timeline import InternTable
+
+_FOCUS_MARGIN_POINTS = 5
 
 
 class Scenes(NamedTuple):
     sprites: Sprites
     # For "normal", and for "question" and "answer" of practice mode: each frame's elements.
     indices_by_variant: dict[str, list[list[int]]]
+    focus_boxes: list[list[Rect]]  # of each frame
 
 
 def render_scenes(figure: Figure, positions: Sequence[int], has_practice: bool) -> Scenes:
-    frames = [figure.get_elements(position) for position in positions]
-    variants = {"normal": frames}
+    frames = {position: figure.get_elements(position) for position in positions}
+    variants = {"normal": list(frames.values())}
     if has_practice:
-        find_last_step = cache(_find_last_step)
-        for name, is_question in (("question", True), ("answer", False)):
-            variants[name] = [
-                [
-                    conceal_group(group, position, is_question)
-                    if find_last_step(group) >= position
-                    else group
-                    for group in frame
-                ]
-                for position, frame in zip(positions, frames)
-            ]
-        variants["question"] = fit_callouts(variants["question"])
+        variants["question"], variants["answer"] = conceal_frames(frames)
 
-    leaves = InternTable[Group]()
-    intern_group = cache(lambda group: leaves.intern_items(_iterate_leaves(group)))
+    elements = InternTable[Group]()
+    intern_group = cache(lambda group: elements.intern_items(_split_group(group)))
     indices_by_variant = {
         name: [[*intern_group(group) for group in frame] for frame in variant]
         for name, variant in variants.items()
     }
-    return Scenes(render_sprites(leaves.to_list(), figure), indices_by_variant)
+    focus_boxes = [list(_find_focus_boxes(frame, position)) for position, frame in frames.items()]
+    return Scenes(render_sprites(elements.to_list(), figure), indices_by_variant, focus_boxes)
 
 
-def _iterate_leaves(group: Group) -> Iterator[Group]:
-    """Yield each shape, curve or text of `group` in a group of its own."""
-    for element in group.elements:
-        if isinstance(element, Group):
-            offset = Point(group.offset.x + element.offset.x, group.offset.y + element.offset.y)
-            yield from _iterate_leaves(element._replace(offset=offset))
-        else:
-            yield Group("element", (element,), group.offset)
+def _split_group(group: Group) -> list[Group]:
+    """Return each element in a group of its own, since most of a node stays as it is."""
+    return [Group("element", (element,), group.offset) for element in group.elements]
 
 
-def _find_last_step(group: Group) -> int:
-    """Return the last step that produces a number of `group`, or -1."""
-    boxes = (leaf.elements[0] for leaf in _iterate_leaves(group))
-    lines = (line for box in boxes if isinstance(box, TextBox) for line in box.lines)
-    return max((span.source_step or -1 for line in lines for span in line), default=-1)
+def _find_focus_boxes(frame: Sequence[Group], position: int) -> Iterator[Rect]:
+    """Yield the box of each node, label and callout that step `position` highlights or uses."""
+    for group in frame:
+        shapes = [each for each in group.elements if isinstance(each, Shape)]
+        texts = [each for each in group.elements if isinstance(each, TextBox)]
+        spans = (span for text in texts for line in text.lines for span in line)
+        is_highlighted = any(shape.stroke == "accent" for shape in shapes)
+        if is_highlighted or any(span.is_used or span.source_step == position for span in spans):
+            box = Rect.enclose([each.box for each in (*shapes, *texts)]).translate(*group.offset)
+            yield box.expand(_FOCUS_MARGIN_POINTS, _FOCUS_MARGIN_POINTS)

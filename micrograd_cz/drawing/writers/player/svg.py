@@ -22,6 +22,7 @@ _DEFAULT_ATTRIBUTES = {
     ("stroke-miterlimit", "4"),
 }
 _LABEL = "data-typst-label"
+_CONCEALED_BACKGROUND = "<rect x='-3' width='16' height='21' rx='3' fill='var(--foreground)'/>"
 
 
 class Sprites(NamedTuple):
@@ -45,11 +46,19 @@ def render_sprites(groups: Sequence[Group], figure: Figure) -> Sprites:
     )
     root = ET.fromstring(text)
     nodes = root.findall(f".//*[@{_LABEL}='element']")
-    for node, group in zip(nodes, groups, strict=True):
-        if isinstance(box := group.elements[0], TextBox):
-            node.set("data-text", " ".join(map(to_plain_text, box.lines)))
+    elements = [
+        [_render_start_tag(group), *_iterate_tags(node), "</g>"]
+        for node, group in zip(nodes, groups, strict=True)
+    ]
     definitions = "".join(tag for node in root.findall("{*}defs") for tag in _iterate_tags(node))
-    return Sprites(definitions, [list(_iterate_tags(node)) for node in nodes])
+    return Sprites(definitions, elements)
+
+
+def _render_start_tag(group: Group) -> str:
+    """The outer <g> has no transform, so that its bounding box is in the picture's coordinates."""
+    if not isinstance(box := group.elements[0], TextBox):
+        return "<g>"
+    return f"<g data-text='{escape(' '.join(map(to_plain_text, box.lines)))}'>"
 
 
 def _iterate_tags(node: ET.Element) -> Iterator[str]:
@@ -59,6 +68,8 @@ def _iterate_tags(node: ET.Element) -> Iterator[str]:
         yield f"<{name}{attributes}/>"
         return
     yield f"<{name}{attributes}>"
+    if node.get(_LABEL) == "concealed":
+        yield _CONCEALED_BACKGROUND
     for child in node:
         yield from _iterate_tags(child)
     yield f"</{name}>"

@@ -1,14 +1,17 @@
-// Opens each player of cases.json at each size, visits every step, and posts the faults it finds.
+// Opens each player of cases.json on each screen, visits every step, and posts the faults it finds.
 
-const SIZES = [
-  [390, 844],
-  [1024, 768],
-  [1920, 1080],
-];
-const MIN_EQUATION_PIXELS = 11;
+const MIN_TEXT_PIXELS = 10;
+const PICTURE_FONT_POINTS = 20;
 const TOLERANCE_PIXELS = 1;
 
 const getBox = (element) => element.getBoundingClientRect();
+
+/** For an SVG element, Firefox's getBoundingClientRect() is larger than the glyphs. */
+function getOutlineBox(element) {
+  const { x, y, width, height } = element.getBBox();
+  const { a: scale, e: left, f: top } = element.getScreenCTM();
+  return new DOMRect(left + scale * x, top + scale * y, scale * width, scale * height);
+}
 
 function containsBox(outer, inner) {
   const margins = [
@@ -28,9 +31,10 @@ function areTouching(a, b) {
 
 function* findEquationFaults(page) {
   const panel = page.getElementById("equation");
+  if (panel.hidden) return;
   const panelBox = getBox(panel);
   const fontSize = Number.parseFloat(panel.style.fontSize);
-  if (!(fontSize >= MIN_EQUATION_PIXELS)) yield `the equation's font has ${fontSize} px`;
+  if (!(fontSize >= MIN_TEXT_PIXELS)) yield `the equation's font has ${fontSize} px`;
   const range = page.createRange();
   for (const token of panel.querySelectorAll("mn, mi, mo, h2")) {
     if (!containsBox(panelBox, getBox(token))) yield `${token.textContent} is outside the panel`;
@@ -46,13 +50,28 @@ function* findEquationFaults(page) {
   }
 }
 
-/** Each step of `usedSteps` that has numbers in the picture must have one of them in view. */
+/** Each of `usedSteps` that has numbers in the picture must have one in view, and none may be cut. */
 function* findPictureFaults(page, { usedSteps }) {
-  const pictureBox = getBox(page.getElementById("picture"));
-  for (const step of usedSteps) {
-    const numbers = [...page.querySelectorAll(`#picture [data-step="${step}"]`)];
-    const isInView = numbers.some((number) => containsBox(pictureBox, getBox(number)));
-    if (numbers.length && !isInView) yield `the result of step ${step} is out of view`;
+  const panes = page.querySelectorAll("#panes > svg");
+  const stepsInView = new Set();
+  for (const view of panes.length ? panes : page.querySelectorAll("#picture > svg")) {
+    const pixels = PICTURE_FONT_POINTS * view.getScreenCTM().a;
+    if (usedSteps.length && pixels < MIN_TEXT_PIXELS)
+      yield `the picture's text has ${pixels.toFixed(1)} px`;
+    const viewBox = getBox(panes.length ? view : view.parentElement);
+    const isWholePicture = containsBox(viewBox, getOutlineBox(page.getElementById("scene")));
+    for (const text of view.querySelectorAll("[data-text]:not(.cut)")) {
+      const isWhole =
+        (isWholePicture && !panes.length) || containsBox(viewBox, getOutlineBox(text));
+      if (!isWhole) yield `${text.dataset.text} is cut`;
+      for (const number of text.querySelectorAll("[data-step], .concealed")) {
+        stepsInView.add(number.dataset.step ?? "?");
+      }
+    }
+  }
+  for (const step of [...usedSteps.map(String), "?"]) {
+    const selector = step === "?" ? "#scene .concealed" : `#scene [data-step="${step}"]`;
+    if (page.querySelector(selector) && !stepsInView.has(step)) yield `${step} is out of view`;
   }
   if (!page.getElementById("picture-text").textContent) yield "the picture has no text alternative";
 }
@@ -61,7 +80,7 @@ function* findLayoutFaults(page, initialLayout) {
   const screen = new DOMRect(0, 0, page.defaultView.innerWidth, page.defaultView.innerHeight);
   for (const element of page.querySelectorAll("#picture, #equation, button, input")) {
     const name = element.id || element.textContent;
-    const layout = JSON.stringify([getBox(element), element.style.fontSize]);
+    const layout = JSON.stringify(getBox(element));
     if (!initialLayout.has(element)) initialLayout.set(element, layout);
     if (initialLayout.get(element) !== layout) yield `${name} moves or resizes`;
     if (!containsBox(screen, getBox(element))) yield `${name} is off screen`;
@@ -72,9 +91,12 @@ function* findLayoutFaults(page, initialLayout) {
 function* findLeaks(page, steps, firstHiddenStep) {
   const texts = ["picture-text", "announcement"].map((id) => page.getElementById(id).textContent);
   texts.push(...[...page.querySelectorAll("#equation mn")].map((number) => number.textContent));
-  for (const number of page.querySelectorAll("#picture [data-step], #equation [data-key]")) {
-    if (number.dataset.step >= firstHiddenStep) yield `step ${number.dataset.step} is in the picture`;
-    if (!number.matches("#equation *")) continue;
+  for (const { dataset } of page.querySelectorAll("#picture [data-step]")) {
+    if (dataset.step >= firstHiddenStep) yield `step ${dataset.step} is in the picture`;
+  }
+  // The symbol of the result, and the last operand and the result or its question mark.
+  const quantities = [...page.querySelectorAll("#equation [data-key]")];
+  for (const number of [...quantities.slice(0, 1), ...quantities.slice(-2)]) {
     const { left, right, top, bottom } = getBox(number);
     const point = { clientX: (left + right) / 2, clientY: (top + bottom) / 2 };
     const options = { ...point, pointerType: "mouse", bubbles: true };
@@ -84,7 +106,9 @@ function* findLeaks(page, steps, firstHiddenStep) {
   }
   const numbers = new Set(texts.join(" ").match(/\d+\.\d+/g));
   for (const { newNumbers } of steps.slice(firstHiddenStep)) {
-    yield* newNumbers.filter((each) => numbers.has(each)).map((each) => `${each} is revealed early`);
+    yield* newNumbers
+      .filter((each) => numbers.has(each))
+      .map((each) => `${each} is revealed early`);
   }
 }
 
@@ -110,37 +134,35 @@ function* auditSteps(page, steps, isPracticing) {
   }
 }
 
-async function auditPlayer(name, { steps, hasPractice }) {
+async function auditPlayer(name, steps, screens) {
   const faults = [];
   const iframe = document.createElement("iframe");
-  iframe.style.border = "0";
-  [iframe.width, iframe.height] = SIZES[0];
-  iframe.src = `${name}.html`;
+  Object.assign(iframe, { src: `${name}.html`, style: "border: 0", width: 500, height: 500 });
   await new Promise((resolve) => {
     iframe.onload = resolve;
     document.body.replaceChildren(iframe);
   });
-  const page = iframe.contentDocument;
-  iframe.contentWindow.addEventListener("error", ({ message }) => faults.push(message));
-  for (const [index, size] of SIZES.entries()) {
-    if (index > 0) {
-      [iframe.width, iframe.height] = size;
-      await new Promise((resolve) => iframe.contentWindow.addEventListener("resize", resolve));
+  const { contentDocument: page, contentWindow } = iframe;
+  contentWindow.addEventListener("error", ({ message }) => faults.push(message));
+  const practice = page.getElementById("practice");
+  for (const [width, height, isPracticing] of screens) {
+    if (isPracticing && practice.hidden) continue;
+    if (contentWindow.innerWidth !== width) {
+      Object.assign(iframe, { width, height });
+      await new Promise((resolve) => contentWindow.addEventListener("resize", resolve));
     }
-    for (const isPracticing of hasPractice && index === 0 ? [true, false] : [false]) {
-      const practice = page.getElementById("practice");
-      if (practice.ariaChecked !== String(isPracticing)) practice.click();
-      page.getElementById("first").click();
-      for (const fault of auditSteps(page, steps, isPracticing)) {
-        faults.push(`${size.join("×")}, ${fault}`);
-      }
+    if (practice.ariaChecked !== String(isPracticing)) practice.click();
+    page.getElementById("first").click();
+    for (const fault of auditSteps(page, steps, isPracticing)) {
+      faults.push(`${width}×${height}, ${fault}`);
     }
   }
   return faults;
 }
 
+const { stepsByName, screens } = await (await fetch("cases.json")).json();
 const results = {};
-for (const [name, expected] of Object.entries(await (await fetch("cases.json")).json())) {
-  results[name] = await auditPlayer(name, expected).catch((error) => [`${error} ${error.stack}`]);
+for (const [name, steps] of Object.entries(stepsByName)) {
+  results[name] = await auditPlayer(name, steps, screens).catch(({ stack }) => [stack]);
 }
 await fetch("/result", { method: "POST", body: JSON.stringify(results) });

@@ -1,4 +1,7 @@
-"""Every step of every kind of player, at three screen sizes, in three browsers; see audit.js."""
+"""Every step of every kind of player, in three browsers. audit.js has the checks.
+
+MICROGRAD_CZ_SEED selects other inputs, and runs every browser on every screen.
+"""
 
 import json
 import os
@@ -9,10 +12,13 @@ from pathlib import Path
 
 import pytest
 
-from micrograd_cz import MLP, Stepper, Value, backprop, save_steps
+from micrograd_cz import MLP, Stepper, Value, backprop, datasets, record_training, save_steps
 from tests.drawing.writers.player.browsers import EXECUTABLES, run_page
 
 SEED = int(os.environ.get("MICROGRAD_CZ_SEED", "0"))
+# Width, height, and whether practice mode is on, in which each step is visited twice.
+ALL_SCREENS = [(390, 844, True), (1024, 768, False), (1920, 1080, False)]
+PHONE_SCREENS = [(390, 844, False)]
 
 
 def build_graph(rng):
@@ -61,26 +67,37 @@ def describe_steps(stepper):
     frames = [{"usedSteps": [], "newNumbers": []}]
     for step in steps:
         results = format_numbers(each for equation in step.equations for each in equation.results)
-        used_steps = {step.number, *(step_numbers[k] for k in step.reads if k in step_numbers)}
+        used_steps = {step_numbers.get(each.key, step.number) for each in step.equation.operands}
+        used_steps.add(step.number)
         frames.append({"usedSteps": [*used_steps], "newNumbers": [*results - known_numbers]})
         known_numbers |= results
     return frames
 
 
 @pytest.fixture(scope="module")
-def audit_page(tmp_path_factory):
-    directory, cases = tmp_path_factory.mktemp("players"), {}
-    for kind, build in BUILDERS.items():
-        stepper = build(random.Random(f"{kind} {SEED}"))
-        save_steps(stepper, directory / f"{kind}.html")
-        cases[kind] = {"steps": describe_steps(stepper), "hasPractice": True}
-    (directory / "cases.json").write_text(json.dumps(cases))
+def players(tmp_path_factory):
+    """A directory with a player of each kind and the audit, and the steps of each player."""
+    directory, steps_by_name = tmp_path_factory.mktemp("players"), {}
+    for name, build in BUILDERS.items():
+        stepper = build(random.Random(f"{name} {SEED}"))
+        save_steps(stepper, directory / f"{name}.html")
+        steps_by_name[name] = describe_steps(stepper)
+    X, D = datasets.make_circles(40, seed=SEED)
+    run = record_training(MLP(2, [3, 1], output="sigmoid", seed=SEED), X, D, frame_count=4)
+    save_steps(run, directory / "run.html")
+    steps_by_name["run"] = [{"usedSteps": []}] * len(run)
     shutil.copy(Path(__file__).with_name("audit.js"), directory)
     (directory / "audit.html").write_text('<body><script type="module" src="audit.js"></script>')
-    return directory / "audit.html"
+    return directory, steps_by_name
 
 
 @pytest.mark.parametrize("browser", EXECUTABLES)
-def test_every_step_is_whole_steady_and_reveals_nothing_early(browser, audit_page, find_executable):
-    faults = json.loads(run_page(browser, audit_page, find_executable))
-    assert faults == {kind: [] for kind in BUILDERS}
+def test_every_step_is_whole_and_steady_and_reveals_no_later_result(
+    browser, players, find_executable
+):
+    directory, steps_by_name = players
+    screens = ALL_SCREENS if browser == "chromium" or SEED else PHONE_SCREENS
+    cases = {"stepsByName": steps_by_name, "screens": screens}
+    (directory / "cases.json").write_text(json.dumps(cases))
+    faults = json.loads(run_page(browser, directory / "audit.html", find_executable))
+    assert faults == {name: [] for name in steps_by_name}

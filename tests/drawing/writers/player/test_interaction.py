@@ -156,14 +156,14 @@ def test_number_shows_its_equation_and_links_to_its_step(page, network_url):
     expect(page.locator("#tooltip")).to_contain_text("Step 4 of")
     page.locator("#equation .value:not(:has(mi))").nth(1).click()
     expect_step(page, 4)
-    page.locator("#picture [data-step='2']").first.tap(force=True)
+    page.locator("#scene [data-step='2']").first.tap(force=True)
     expect_step(page, 2)
 
 
 def expect_question(page, step):
     expect_step(page, step)
     expect(page.locator("#equation [data-key=concealed]")).to_have_text("?")
-    expect(page.locator("#picture .concealed")).to_have_count(1)
+    expect(page.locator("#scene .concealed")).to_have_count(1)
     expect(page.locator("#play")).to_have_text("Reveal")
 
 
@@ -238,7 +238,7 @@ def test_page_fits_the_screen_with_readable_text(page, network_url, size, min_pi
     measurements = page.evaluate("""() => ({
         boxes: [...document.querySelectorAll("button, input")]
             .filter(x => x.checkVisibility()).map(x => x.getBoundingClientRect()),
-        fontSize: parseFloat(getComputedStyle(document.querySelector("math")).fontSize),
+        fontSize: parseFloat(getComputedStyle(document.querySelector("#equation")).fontSize),
         overflows: [document.documentElement, document.getElementById("equation")].flatMap(
             x => [x.scrollWidth - x.clientWidth, x.scrollHeight - x.clientHeight]),
     })""")
@@ -341,7 +341,7 @@ def test_player_in_a_notebook_shows_its_focus_and_releases_it_on_escape(page):
     page.set_content(f'<div tabindex="0">{save_steps(Value(2) ** 2)._repr_html_()}</div>' * 2)
     first, second = (page.locator("iframe").nth(i).content_frame for i in (0, 1))
     first.locator("#next").click()
-    second.locator("#first").click()
+    second.locator("#previous").click()
     expect(second.locator("html")).to_have_class("focused")
     expect(first.locator("html")).not_to_have_class("focused")
     page.keyboard.press("Escape")
