@@ -14,7 +14,7 @@ from .drawing.theme import get_theme
 from .drawing.views import Drawable, create_views, select_figure
 from .drawing.views.graphs.model import GraphModel, Overlay
 from .drawing.views.graphs.nodes import export_graph
-from .drawing.writers.deck import Deck
+from .drawing.writers.deck import Deck, write_pdf
 from .drawing.writers.dot import write_statements
 from .drawing.writers.frame import Frame, validate_pixel_bounds
 from .drawing.writers.images import IMAGE_WRITERS, ImageFormat, validate_image_path
@@ -28,7 +28,6 @@ lazy from .drawing.writers.beamer import compute_picture_area, write_beamer
 lazy from .drawing.writers.digraph import Digraph
 lazy from .drawing.writers.directory import validate_output_directory, write_frames
 lazy from .drawing.writers.gif import write_gif
-lazy from .drawing.writers.pdf import write_pdf
 lazy from .drawing.writers.player.notebook import Player, write_player
 lazy from .drawing.writers.player.page import PICTURE_AREA
 lazy from .drawing.writers.powerpoint import write_powerpoint

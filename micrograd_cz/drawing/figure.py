@@ -79,10 +79,6 @@ class View(ABC):
         """Return the nodes and edges to export as DOT."""
         raise ValueError("this picture is not a graph, so it has no DOT; use .png, .svg or .pdf")
 
-    def get_focus_boxes(self, position: int | None) -> list[Rect]:
-        """Return the boxes of what the step uses, with that of its result first."""
-        return []
-
 
 class _TextSizes(NamedTuple):
     """Everything but the body, wrapped at one width."""
@@ -180,9 +176,6 @@ class Figure:
         )
         body = [g._replace(offset=Point(g.offset.x + left, g.offset.y + top)) for g in groups]
         return [*body, *self._paint_text(position)]
-
-    def get_focus_boxes(self, position: int | None) -> list[Rect]:
-        return [box.translate(*self._body[:2]) for box in self.view.get_focus_boxes(position)]
 
     def describe(self, position: int | None) -> str:
         """Return the title and the caption as plain text."""

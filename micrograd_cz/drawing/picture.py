@@ -17,10 +17,10 @@ from .writers.images import (
 
 # Jupyter removes the style from an untrusted notebook, and displays no SVG there, but keeps a PNG.
 # The filter turns white into the background of JupyterLab's dark theme, and keeps every hue.
-_DARK_THEME_STYLE = """<style>
+_ADAPTIVE_IMAGE = '''<style>
 :is([data-jp-theme-light=false], .vscode-dark) .micrograd-picture {
   filter: invert(0.933) hue-rotate(180deg)
-}</style>"""
+}</style><img class="micrograd-picture"'''
 
 
 class Picture:
@@ -59,14 +59,11 @@ class Picture:
     def _repr_mimebundle_(self, **filters: object) -> tuple[dict[str, object], dict[str, object]]:
         """Jupyter displays the HTML. The images serve an export to LaTeX or to Markdown."""
         png, metadata = self._repr_png_()
+        start = _ADAPTIVE_IMAGE if self._follows_system_theme else "<img"
         html = (
-            f'<img class="micrograd-picture" src="data:image/png;base64,{b64encode(png).decode()}" '
+            f'{start} src="data:image/png;base64,{b64encode(png).decode()}" '
             f'width="{metadata["width"]}" alt="{escape(self._frame.describe())}">'
         )
-        if self._follows_system_theme:
-            html = _DARK_THEME_STYLE + html
-        else:
-            html = html.replace(' class="micrograd-picture"', "", 1)
         html += f"<p><small>{escape(self.notice)}</small></p>" if self.notice else ""
         bundle = {"text/html": html, "image/svg+xml": self._repr_svg_(), "image/png": png}
         return {**bundle}, {"image/png": metadata}

@@ -7,34 +7,24 @@ The layout is computed from left to right, and then turned.
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from graphlib import TopologicalSorter
-from itertools import accumulate, pairwise
-from statistics import fmean, median
+from itertools import pairwise
+from statistics import median
 
 from ..geometry import Direction, Layout, Point, Rect, Route, Size, is_vertical, make_smooth_path
 from ..painting import GROUP_PADDING, GROUP_TITLE_HEIGHT, SceneSizes, find_outline_x
 from ..scene import NodeGroup, Scene, SceneEdge
 from .engines import run_graphviz
+from .vertices import VERTEX_GAP, Vertex, measure_range, separate_vertices
 
-_VERTEX_GAP, _MIN_COLUMN_GAP, _ARROW_RUN = 6, 12, 12
+_MIN_COLUMN_GAP, _ARROW_RUN = 12, 12
 _MAX_BEND_GAP, _GAP_PER_RISE, _MAX_EXTRA_GAP = 80, 0.2, 22
 _MIN_BEND_FRACTION, _TYPICAL_COLUMN_GAP = 0.25, 21
 _LANE = Rect(0, -1, 0, 2)
 _LABEL_CLEARANCE, _PORT_PITCH, _PORT_MARGIN = 4, 11, 7
 _MAX_LANE_COUNT = 2_500  # `dot` has no timeout. With more lanes, a long edge runs behind the nodes.
-_MIN_HEIGHT_FRACTION = 0.8  # of the bounds: a lower graph has large text anyway
+_MIN_FILL = 0.8  # of the bounds: a smaller graph has large text anyway
 _POINTS_PER_INCH = 72
-
-
-@dataclass(eq=False)
-class _Vertex:
-    """A node, an edge's label, or the lane on which the edges of one source pass a column."""
-
-    column: int
-    extent: Rect  # relative to the point at which edges attach
-    group_id: str | None = None
-    y: float = 0
 
 
 def assign_columns(
@@ -74,7 +64,7 @@ def estimate_size(scene: Scene, sizes: SceneSizes) -> Size:
             stacks[columns[edge.target] - 0.5].append(sizes.labels[edge.id])
     return Size(
         sum(max(size.width for size in stack) + _TYPICAL_COLUMN_GAP for stack in stacks.values()),
-        max(sum(size.height + _VERTEX_GAP for size in stack) for stack in stacks.values()),
+        max(sum(size.height + VERTEX_GAP for size in stack) for stack in stacks.values()),
     )
 
 
@@ -105,7 +95,7 @@ class _LayeredGraph:
         self._stride = stride = 2 if any(sizes.labels[each.id].width for each in scene.edges) else 1
         columns = assign_columns([node.id for node in scene.nodes], scene.edges, scene.groups)
         self._nodes = {
-            id: _Vertex(stride * column, sizes.extents[id], group_ids.get(id))
+            id: Vertex(stride * column, sizes.extents[id], group_ids.get(id))
             for id, column in columns.items()
         }
         spans = {edge.source: columns[edge.target] - columns[edge.source] for edge in scene.edges}
@@ -119,18 +109,18 @@ class _LayeredGraph:
         self._vertices = list(
             dict.fromkeys([*self._nodes.values(), *(*path for path in self._paths.values())])
         )
-        self._columns: list[list[_Vertex]] = [[] for _ in range(stride * max(columns.values()) + 1)]
+        self._columns: list[list[Vertex]] = [[] for _ in range(stride * max(columns.values()) + 1)]
         for vertex in self._vertices:
             self._columns[vertex.column].append(vertex)
 
-    def _add_path(self, edge: SceneEdge) -> list[_Vertex]:
+    def _add_path(self, edge: SceneEdge) -> list[Vertex]:
         stride = self._stride
         source, target = self._nodes[edge.source], self._nodes[edge.target]
 
-        def make_vertex(column: int, extent: Rect) -> _Vertex:
+        def make_vertex(column: int, extent: Rect) -> Vertex:
             """An edge that enters or leaves a group does so inside its frame."""
             ids = (each.group_id for each in (target, source))
-            return _Vertex(
+            return Vertex(
                 column, extent, next((id for id in ids if column in self._frames[id]), None)
             )
 
@@ -156,7 +146,7 @@ class _LayeredGraph:
         """Return the graph from its results down, so that `dot` starts with operands in order."""
         names = {vertex: f"v{index}" for index, vertex in enumerate(self._vertices)}
         lines = [
-            f"digraph {{ splines=none newrank=true nodesep={2 * _VERTEX_GAP / _POINTS_PER_INCH}",
+            f"digraph {{ splines=none newrank=true nodesep={2 * VERTEX_GAP / _POINTS_PER_INCH}",
             'nslimit=20 mclimit=0.5 node [shape=box fixedsize=true label="" height=0.1] top',
         ]
         for column in self._columns[:: -self._stride]:
@@ -197,21 +187,17 @@ class _LayeredGraph:
     def build_layout(self, bounds: Size) -> Layout:
         outlines = {vertex: self._sizes.nodes[id] for id, vertex in self._nodes.items()}
         spans = [_measure_span(column, outlines) for column in self._columns]
-        min_gaps = self._list_min_gaps()
-        min_width = sum(span.width for span in spans) + sum(min_gaps)
-        height = self._limit_height(
-            bounds.height * max(min_width / bounds.width, _MIN_HEIGHT_FRACTION)
-        )
+        gaps = self._list_min_gaps()
+        width = sum(span.width for span in spans) + sum(gaps)
+        height = self._limit_height(bounds.height * max(width / bounds.width, _MIN_FILL))
 
-        # A steep edge needs a wider gap. So do all gaps, if that costs no size of text.
-        bends = self._measure_bends()
-        free_width = bounds.width * max(height / bounds.height, 1) - min_width
-        factor = min(max(free_width / max(sum(bends), 1), _MIN_BEND_FRACTION), 1)
-        free_width -= sum(bends) + bounds.width * max(
-            1 - max(height / bounds.height, _MIN_HEIGHT_FRACTION), 0
-        )
-        extra_gap = min(max(free_width / len(spans), 0), _MAX_EXTRA_GAP)
-        gaps = [minimum + factor * bend + extra_gap for minimum, bend in zip(min_gaps, bends)]
+        # A steep edge widens its gap, as far as the bounds allow. Any further width widens all.
+        bends, fill = self._measure_bends(), max(height / bounds.height, _MIN_FILL)
+        factor = (bounds.width * max(fill, 1) - width) / max(sum(bends), 1)
+        factor = min(max(factor, _MIN_BEND_FRACTION), 1)
+        extra_gap = (bounds.width * fill - width - sum(bends)) / len(spans)
+        extra_gap = min(max(extra_gap, 0), _MAX_EXTRA_GAP)
+        gaps = [gap + factor * bend + extra_gap for gap, bend in zip(gaps, bends)]
         right, centers = 0.0, []
         for span, gap in zip(spans, [0, *gaps]):
             centers.append(right + gap - span.left)
@@ -242,18 +228,18 @@ class _LayeredGraph:
     def _limit_height(self, max_height: float) -> float:
         """Push the outermost vertices inward, place the labels, and return the height from 0."""
         node_columns = self._columns[:: self._stride]
-        top, bottom = _measure_range(*column for column in node_columns)
+        top, bottom = measure_range(*column for column in node_columns)
         for column in self._columns:
-            heights = [vertex.extent.height + _VERTEX_GAP for vertex in column]
-            max_height = max(max_height, sum(heights) - _VERTEX_GAP)
+            heights = [vertex.extent.height + VERTEX_GAP for vertex in column]
+            max_height = max(max_height, sum(heights) - VERTEX_GAP)
         excess = (bottom - top - max_height) / 2
         if self._scene.groups:  # frames must stay clear of each other
             excess = min(excess, -max_height)
         for column in node_columns:
-            _separate_vertices(column, top + excess, bottom - excess)
+            separate_vertices(column, top + excess, bottom - excess)
         if self._stride == 2:
             self._place_labels(top + excess, bottom - excess)
-        top, bottom = _measure_range(self._vertices)
+        top, bottom = measure_range(self._vertices)
         for vertex in self._vertices:
             vertex.y -= top
         return bottom - top
@@ -267,12 +253,12 @@ class _LayeredGraph:
             labels.sort(key=lambda vertex: (after[vertex].y, before[vertex].y))
             for vertex in labels:
                 vertex.y = before[vertex].y
-            _separate_vertices(labels, top, bottom)
+            separate_vertices(labels, top, bottom)
             for above, lane, below in zip([None, *nodes], nodes, [*nodes[1:], None]):
                 if lane.extent is _LANE:
                     low = above.y + above.extent.bottom if above else -math.inf
                     high = below.y + below.extent.top if below else math.inf
-                    lane.y = min(max(before[lane].y, low + _VERTEX_GAP), high - _VERTEX_GAP)
+                    lane.y = min(max(before[lane].y, low + VERTEX_GAP), high - VERTEX_GAP)
 
     def _route_edges(self, boxes: Mapping[str, Rect], spans: Sequence[Rect]) -> dict[str, Route]:
         shapes = {node.id: node.shape for node in self._scene.nodes}
@@ -302,29 +288,7 @@ class _LayeredGraph:
         return routes
 
 
-def _measure_range(vertices: Iterable[_Vertex]) -> tuple[float, float]:
-    box = Rect.enclose(vertex.extent.translate(0, vertex.y) for vertex in vertices)
-    return box.top, box.bottom
-
-
-def _separate_vertices(column: Sequence[_Vertex], top: float, bottom: float) -> None:
-    """Move the vertices as little as possible, so that they lie in order between the limits.
-
-    Vertices that collide move together, to the mean of their positions.
-    """
-    offsets = list(accumulate((each.extent.height + _VERTEX_GAP for each in column), initial=0.0))
-    pools: list[list[float]] = []  # where each vertex would have the column start
-    for vertex, offset in zip(column, offsets):
-        pools.append([vertex.y + vertex.extent.top - offset])
-        while len(pools) > 1 and fmean(pools[-2]) > fmean(pools[-1]):
-            pools[-2:] = [pools[-2] + pools[-1]]
-    starts = (*[fmean(pool)] * len(pool) for pool in pools)
-    for vertex, offset, start in zip(column, offsets, starts):
-        start = max(min(start, bottom - offsets[-1] + _VERTEX_GAP), top)
-        vertex.y = start + offset - vertex.extent.top
-
-
-def _measure_span(column: Sequence[_Vertex], outlines: Mapping[_Vertex, Size]) -> Rect:
+def _measure_span(column: Sequence[Vertex], outlines: Mapping[Vertex, Size]) -> Rect:
     """Return the extent of `column`, with a level run for the arrowheads of its nodes."""
     boxes = [_LANE, *(vertex.extent for vertex in column)]
     half_width = max((outlines[each].width / 2 for each in column if each in outlines), default=0)

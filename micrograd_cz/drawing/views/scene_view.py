@@ -1,9 +1,10 @@
 """The base of the views that consist of nodes and edges."""
 
 from abc import abstractmethod
+from collections.abc import Iterable
 from functools import cached_property
 
-from ..elements import Element, Group, TextBox
+from ..elements import Element, Group
 from ..figure import View
 from ..geometry import Layout, Rect, Size
 from ..layout.callouts import CalloutPlacer
@@ -53,52 +54,28 @@ class SceneView(View):
         ]
         parts += [(f"group-{each.id}", paint_group(each, boxes[each.id])) for each in scene.groups]
         parts += [(f"node-{node.id}", paint_node(node, boxes[node.id])) for node in scene.nodes]
-        parts += [(f"label-{id}", [label]) for id, label in self._paint_labels(scene).items()]
+        labels = {
+            edge.id: paint_label(edge.label, area)
+            for edge in scene.edges
+            if edge.label and (area := routes[edge.id].label_box)
+        }
+        parts += [(f"label-{id}", [label]) for id, label in labels.items()]
         parts += [
             (f"callout-{callout.anchor}", paint_callout(callout, box))
-            for callout, box in self._place_callouts(scene)
+            for callout, box in self._place_callouts(scene, [each.box for each in labels.values()])
         ]
         return [Group(label, tuple(elements)) for label, elements in parts]
 
-    def get_focus_boxes(self, position: int | None) -> list[Rect]:
-        scene = self.get_scene(position)
-        boxes, labels = self._measure_node_boxes(scene), self._paint_labels(scene)
-        states = ("active", "involved")
-        return [
-            *(boxes[node.id] for state in states for node in scene.nodes if node.state == state),
-            *(labels[e.id].box for e in scene.edges if e.is_highlighted and e.id in labels),
-            *(box for callout, box in self._place_callouts(scene) if callout.is_highlighted),
-        ]
-
-    def _paint_labels(self, scene: Scene) -> dict[str, TextBox]:
-        return {
-            edge.id: paint_label(edge.label, area)
-            for edge in scene.edges
-            if edge.label and (area := self.layout.routes[edge.id].label_box)
-        }
-
-    def _measure_node_boxes(self, scene: Scene) -> dict[str, Rect]:
-        """Return the box of each node with the text around it."""
-        boxes = {}
-        for node in scene.nodes:
-            outline = self.layout.boxes[node.id]
-            texts = arrange_outer_fields(node, outline)
-            boxes[node.id] = Rect.enclose([outline, *(text.box for text in texts)])
-        return boxes
-
-    def _place_callouts(self, scene: Scene) -> list[tuple[Callout, Rect]]:
+    def _place_callouts(self, scene: Scene, occupied: list[Rect]) -> Iterable[tuple[Callout, Rect]]:
         if not scene.callouts:
             return []
-        occupied_boxes = [
-            *self._measure_node_boxes(scene).values(),
-            *(label.box for label in self._paint_labels(scene).values()),
-            *(
-                self.layout.boxes[group.id]._replace(height=GROUP_TITLE_HEIGHT)
-                for group in scene.groups
-            ),
-        ]
+        boxes = self.layout.boxes
+        for node in scene.nodes:
+            texts = arrange_outer_fields(node, boxes[node.id])
+            occupied.append(Rect.enclose([boxes[node.id], *(text.box for text in texts)]))
+        occupied += [boxes[group.id]._replace(height=GROUP_TITLE_HEIGHT) for group in scene.groups]
         highlighted_ids = {edge.id for edge in scene.edges if edge.is_highlighted}
-        return list(self._placer.place_callouts(scene.callouts, occupied_boxes, highlighted_ids))
+        return self._placer.place_callouts(scene.callouts, occupied, highlighted_ids)
 
     @cached_property
     def _placer(self) -> CalloutPlacer:

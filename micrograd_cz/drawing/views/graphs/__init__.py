@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ...figure import View
 from ...options import DrawOptions, reject_options
 from .circuit import CircuitView
+from .formulas import make_title
 from .full import FullView
 from .labeled import LabeledView, find_labeled_nodes
 from .model import GraphModel, Overlay
@@ -22,6 +23,7 @@ def create_graph_views(
 ) -> tuple[GraphModel, Iterator[View]]:
     """`drawable` is a Value, a list of them, or a Stepper."""
     model = GraphModel(drawable, options, is_stepped, overlay or Overlay())
+    model.title = make_title(model)
     reject_options(drawable, options, ("compact", "notation", "bias", "givens_only"))
     detail = options.get("detail")
     if detail == "schematic":

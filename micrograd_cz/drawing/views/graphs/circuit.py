@@ -5,10 +5,10 @@ from ....symbolic.expressions import Expression, Line, Number, Symbol, iterate_n
 from ....symbolic.text import to_text
 from ...scene import Callout, Scene
 from ...text import Spans
+from .formulas import COMMUTATIVE_SYMBOLS, PLACEHOLDER, get_symbol, shorten_call
 from .links import list_links
 from .model import GraphModel
 from .nodes import NodeView
-from .symbols import COMMUTATIVE_SYMBOLS, PLACEHOLDER, get_symbol, shorten_call
 
 _MAX_FORMULA_LENGTH, _MAX_OPERAND_LENGTH = 24, 4
 _CONSTANT_SIGNS = {"add": "+", "sub": "−", "mul": "×"}

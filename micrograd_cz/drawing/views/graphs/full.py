@@ -3,6 +3,7 @@
 from ....engine import Value
 from ...figure import LARGE_TEXT_PIXELS
 from ...text import Spans, make_legend_entry
+from .formulas import get_definition
 from .links import Link, list_links
 from .model import GraphModel
 from .nodes import NodeView
@@ -20,7 +21,7 @@ class FullView(NodeView):
             self.legend.append(make_legend_entry("line", model.translate("local derivative")))
 
     def get_header(self, node: Value) -> Spans:
-        return self.model.typeset(self.model.get_definition(node), is_stacked=True)
+        return self.model.typeset(get_definition(self.model, node), is_stacked=True)
 
     def get_field_names(self, node: Value) -> tuple[Spans, Spans]:
         return (), self.model.get_derivative_name(node, is_stacked=True)

@@ -11,17 +11,13 @@ from ....stepping.graph.names import NodeNames
 from ....stepping.graph.numbers import GraphNumbers
 from ....stepping.graph.stepper import Stepper
 from ....stepping.graph.steps import EdgeStep
-from ....symbolic.expressions import Expression, Line, Number, make_chain, make_derivative
-from ....symbolic.text import to_text
+from ....symbolic.expressions import Expression, Line, Number, make_derivative
 from ....utils.validation import validate_integer
 from ...options import DrawOptions
 from ...painting import to_equation
 from ...scene import MAX_NODES, EdgeState, NodeField, NodeState
 from ...text import Span, Spans, make_legend_entry
 from ..model import NOT_REACHED, Model, select_callout_items
-
-_MAX_TITLE_LENGTH, _MAX_TITLE_NODES = 70, 40
-_MAX_FORMULA_SIZE = 24  # in operations
 
 
 class Overlay(NamedTuple):
@@ -78,7 +74,6 @@ class GraphModel(Model):
             self._limit_depth(validate_integer("depth", depth, 0))
         self.ids = {node: f"n{index}" for index, node in enumerate(self.nodes)}
         self.groups = self._find_groups(options.get("groups", {}))
-        self.title = self._make_title()
         self._gradients, self._has_root_gradients = self._read_gradients()
         self.has_derivatives = self.stepper is not None or bool(self._gradients)
         self._stale_nodes = self.numbers.find_stale_nodes()
@@ -108,17 +103,6 @@ class GraphModel(Model):
                         f"{names[node]!r} and {name!r}"
                     )
         return names
-
-    def _make_title(self) -> Line:
-        interior_nodes = [node for node in self.nodes if node.op]
-        is_whole = (
-            len(self.roots) == 1 and not self.truncated and self.overlay.visible_nodes is None
-        )
-        if not is_whole or len(interior_nodes) < 2 or len(self.nodes) > _MAX_TITLE_NODES:
-            return ()
-        formula = self.expand_formula(interior_nodes)
-        title = () if formula is None else [self.define_node(self.root, formula)]
-        return title if len(to_text(title, self.style)) <= _MAX_TITLE_LENGTH else ()
 
     def _read_gradients(self) -> tuple[Mapping[Value, float], bool]:
         """Return the gradients to show, and whether they are ∂root/∂node.
@@ -157,34 +141,6 @@ class GraphModel(Model):
         if node in self.truncated:
             return []
         return [(slot, input) for slot, input in enumerate(node.inputs) if input in self.ids]
-
-    def expand_formula(self, nodes: Sequence[Value]) -> Expression | None:
-        """Return the last of `nodes` with the others substituted, or None if that is too long."""
-        formulas: dict[Value, Expression] = {}
-        sizes: dict[Value, int] = {}
-        for node in nodes:
-            sizes[node] = 1 + sum(sizes.get(input, 0) for input in node.inputs)
-            if sizes[node] > _MAX_FORMULA_SIZE:
-                return None
-            formulas[node] = self.names.get_formula(
-                node, lambda input: formulas.get(input) or self.names.get_operand(input)
-            )
-        return formulas[nodes[-1]]
-
-    def define_node(self, node: Value, formula: Expression) -> Expression:
-        """Return name = `formula`, or only the name if it is a formula of its own, like "x1*w1"."""
-        label = str(node.label).replace(" ", "")
-        operands = [str(input.label).replace(" ", "") for _, input in self.get_inputs(node)]
-        is_formula = any(mark in label for mark in "+-−*·/^(") and all(operands)
-        is_formula &= all(operand in label for operand in operands)
-        return self.names[node] if is_formula else make_chain(self.names[node], formula)
-
-    def get_definition(self, node: Value) -> Line | Expression:
-        if node in self.truncated:
-            return [self.names[node], " = …"]
-        if node.op is None:
-            return self.names.get_operand(node)
-        return self.define_node(node, self.names.get_formula(node))
 
     def get_caption(self, position: int | None) -> Sequence[Line]:
         return self.overlay.caption or super().get_caption(position)

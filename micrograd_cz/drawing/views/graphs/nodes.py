@@ -13,6 +13,7 @@ from ...layout.rows import compute_row_layout, select_arrangement
 from ...scene import NodeField, NodeGroup, Scene, SceneEdge, SceneNode
 from ...text import Spans, join_entries
 from ..scene_view import SceneView
+from .formulas import get_definition
 from .links import Link, find_shared_leaves, format_sum, list_sequences, make_contribution
 from .model import GraphModel, Highlight
 
@@ -138,7 +139,7 @@ def export_graph(model: GraphModel, position: int | None) -> Scene:
             label = model.make_edge_label(node, input, local, None, position)
             state = highlight.edge_state if (node, slot) in highlight.edges else "plain"
             edges.append(SceneEdge("", ids[input], ids[node], label, state))
-        header = [model.typeset(model.get_definition(node))]
+        header = [model.typeset(get_definition(model, node))]
         fields = model.make_fields(node, position, (), model.get_derivative_name(node))
         state = model.get_state(node, highlight)
         nodes.append(SceneNode(ids[node], header, fields, "gate" if node.op else "leaf", state))

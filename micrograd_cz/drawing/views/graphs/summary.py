@@ -14,9 +14,9 @@ from ...painting import measure_scenes
 from ...scene import Callout, NodeField, NodeState, Scene, SceneEdge, SceneNode
 from ...text import Span, Spans
 from ..scene_view import SceneView
+from .formulas import get_symbol
 from .model import GraphModel, Highlight
 from .nodes import export_graph
-from .symbols import get_symbol
 
 _MAX_GROUPS = 40  # more are never legible
 _BAND_COUNTS = (7, 4, 2, 1)
