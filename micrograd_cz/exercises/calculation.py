@@ -17,10 +17,12 @@ from ..symbolic.equation import Equation
 from ..symbolic.expressions import Expression, Line, Quantity
 from ..symbolic.style import Style
 lazy from ..drawing.options import DrawOptions
+lazy from ..drawing.views import Drawable
+lazy from ..viz import draw
 
 MAX_EQUATIONS = 20_000
 MAX_LISTED_NAMES = 4
-SHEET_PICTURE_OPTIONS: DrawOptions = {"theme": "print", "title": "", "legend": False}
+MAX_PNG_WIDTH, PIXELS_PER_EM = 660, 16  # as Moodle shows it; 40 pictures must fit its 2 MB upload
 ASCII_SPELLINGS = str.maketrans(
     {"∂": "d", "ξ": "xi", "σ": "sigma", "δ": "delta", "′": "'", "’": "'"}
 )
@@ -81,7 +83,7 @@ class Calculation(ABC):
         """Return the numbers and the definitions that a student needs to answer `keys`."""
 
     @abstractmethod
-    def build_image(self, style: Style, size: tuple[int, int] | None = None) -> Image:
+    def build_image(self, style: Style) -> Image:
         """Return the picture for a sheet, which shows no computed number."""
 
     def get_general_formula(self, key: QuantityKey) -> Expression | None:
@@ -156,6 +158,13 @@ class Calculation(ABC):
             for change, name in self.changes.items()
             if any(self.equations.is_changed(key, change) for key in self.keys)
         }
+
+
+def draw_image(thing: Drawable, options: DrawOptions, description: str, height: float) -> Image:
+    """Return a picture for a sheet, which is at most `height` em tall."""
+    size = MAX_PNG_WIDTH, round(PIXELS_PER_EM * height)
+    defaults: DrawOptions = {"theme": "print", "title": "", "legend": False, "size": size}
+    return Image(draw(thing, **defaults | options).pipe, description, height)
 
 
 def normalize_name(name: str) -> str:

@@ -29,11 +29,9 @@ from ..symbolic.expressions import (
 )
 from ..symbolic.style import Style
 from ..symbolic.text import to_text
-from .calculation import SHEET_PICTURE_OPTIONS, Calculation, normalize_name, require_equation_limit
+from .calculation import Calculation, draw_image, normalize_name, require_equation_limit
 from .exactness import MIN_KINK_DISTANCE, is_mostly_nonzero
 from .template import Givens, Template
-lazy from ..drawing.options import DrawOptions
-lazy from ..viz import draw
 
 MAX_NODES = 40  # of an exercise; a larger circuit has no room to write in
 MAX_FAILED_DRAWS = 1000  # in a row
@@ -180,10 +178,9 @@ class FormulaCalculation(Calculation):
             format_givens([*map(stepper.get_value_quantity, leaves)], style),
         ]
 
-    def build_image(self, style: Style, size: tuple[int, int] | None = None) -> Image:
-        options: DrawOptions = {"detail": "circuit", "blank": True, "size": size}
-        picture = draw(self.trace.root, **options | SHEET_PICTURE_OPTIONS)
-        return Image(picture.pipe, style.translate("exercises.circuit"), 18)
+    def build_image(self, style: Style) -> Image:
+        description = style.translate("exercises.circuit")
+        return draw_image(self.trace.root, {"detail": "circuit", "blank": True}, description, 18)
 
 
 class FormulaTemplate(Template[FormulaCalculation]):

@@ -19,7 +19,7 @@ from .exam import Variant
 MAX_NAME_LENGTH = 255  # Moodle's limit
 EXACT_TOLERANCE = 10**-DECIMAL_PLACES  # accepts truncation as well as rounding
 ROUNDED_TOLERANCE = 5 * EXACT_TOLERANCE  # also accepts the error of rounded intermediate results
-PICTURE_NAME, PICTURE_SIZE = "picture.png", (620, 400)  # 40 variants must fit an upload of 2 MB
+PICTURE_NAME = "picture.png"
 ROW_WIDTH = 60  # in digits; MathJax does not break a formula
 # A field is as wide as its longest alternative, so this one hides the length of the answer.
 WIDEST_ANSWER, MAX_MISTAKE_MAGNITUDE = "%0%-9999999.999999:0", 1e6
@@ -54,7 +54,7 @@ def render_quiz(variants: Sequence[Variant], title: str | None, formulas: bool) 
         question = SubElement(quiz, "question", type="cloze")
         name = truncate_text(sheets.format_title(variant, title, style), MAX_NAME_LENGTH)
         _add_text(question, "name", name)
-        image = variant.calculation.build_image(style, PICTURE_SIZE)
+        image = variant.calculation.build_image(style)
         text = writer.render_sections(_build_task(variant, image, formulas))
         question_text = _add_text(question, "questiontext", text, format="html")
         file = SubElement(question_text, "file", name=PICTURE_NAME, path="/", encoding="base64")

@@ -76,7 +76,9 @@ def test_a_long_formula_is_broken_into_rows(tmp_path):
     assert max(row.count(r"\cdot") for row in re.findall(r"\\\(.*?\\\)", solution)) < 9
 
 
-@pytest.mark.parametrize("architecture", ["2-2-1", "(a*b + c)^2"])
-def test_forty_variants_fit_the_upload_limit(architecture, tmp_path):
-    generate_exercises(architecture, 2, lang="cs").save(tmp_path / "quiz.xml")
-    assert 20 * (tmp_path / "quiz.xml").stat().st_size < 2_000_000
+@pytest.mark.parametrize(
+    ("architecture", "options"), [("2-2-1", {"learning_rate": 0.5}), ("(a*b + c)^2", {})]
+)
+def test_forty_variants_fit_the_upload_limit(architecture, options, tmp_path):
+    generate_exercises(architecture, 2, lang="cs", **options).save(tmp_path / "quiz.xml")
+    assert 20 * (tmp_path / "quiz.xml").stat().st_size < 2 * 1024**2

@@ -24,10 +24,9 @@ from ...symbolic.expressions import (
     rewrite,
 )
 from ...symbolic.style import Style
-from ..calculation import SHEET_PICTURE_OPTIONS, Calculation, require_equation_limit
+from ..calculation import Calculation, draw_image, require_equation_limit
 from .names import QuantityNames, is_updated
 lazy from ...drawing.options import DrawOptions
-lazy from ...viz import draw
 
 MAX_WEIGHT_ROWS = 24  # between two layers of a picture that has numbers
 
@@ -113,15 +112,14 @@ class NetworkCalculation(Calculation):
         givens = [[*map(_name_entries, line)] for line in self.trace.get_given_lines(style)]
         return [self.trace.get_introduction(style), definitions, *givens]
 
-    def build_image(self, style: Style, size: tuple[int, int] | None = None) -> Image:
+    def build_image(self, style: Style) -> Image:
         graph = self.trace.graph
         row_count = max(sum(len(graph.get_predecessors(j)) for j in x) for x in graph.layers)
-        options: DrawOptions = {"givens_only": True, "size": size}
+        options: DrawOptions = {"givens_only": True}
         if row_count > MAX_WEIGHT_ROWS:
             options["detail"] = "schematic"
-        picture = draw(self._neuron_trace, **options | SHEET_PICTURE_OPTIONS)
         height = 6 + 1.3 * min(row_count, MAX_WEIGHT_ROWS)
-        return Image(picture.pipe, style.translate("exercises.network"), height)
+        return draw_image(self._neuron_trace, options, style.translate("exercises.network"), height)
 
     def build_matrix_solution(self, keys: Collection[QuantityKey], style: Style) -> list[Section]:
         if self.trace.form != "matrix":
