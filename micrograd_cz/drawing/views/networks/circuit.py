@@ -35,8 +35,9 @@ class NetworkCircuitView(NeuronView):
     ) -> None:
         super().__init__(model, max_layer_size)
         self._has_field_names, self.callout_space = has_field_names, model.callout_space / 2
-        has_many_callouts = model.callout_space and max(map(len, model.graph.layers)) > 2
-        preferred_gap = 280 if has_many_callouts else 440 / len(model.graph.layers)
+        preferred_gap = 440 / len(model.graph.layers)
+        if model.callout_space:
+            preferred_gap = 280 if max(map(len, model.graph.layers)) > 2 else _CALLOUT_GAP
         self.gaps = ColumnGaps(min_gap, max(min_gap, preferred_gap), 420)
         if self.is_elided or model.trace is None:
             self.headings = [model.describe_neurons(layer) for layer in model.graph.layers]
