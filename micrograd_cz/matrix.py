@@ -10,6 +10,7 @@ the bias is the weight w_j0 like any other. With δ = ∂E/∂ξ, and W̄ for W 
 a preallocated array, which is the last argument: `matmul(A, B, C)` is C = A·B.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Self
@@ -17,13 +18,13 @@ from typing import Self
 lazy import numpy as np
 
 from .data import Array, ArrayLike, DTypeLike, require_finite, validate_inputs
+from .engine import Value
 from .losses import LossChoice, Objective, Reduction
 from .network import Activations, Architecture, Initializer, Matrices, Network, initialize_weights
 from .network.architecture import validate_matrices
 from .network.base import copy_names, reject_foreign_model
 from .network.buffers import allocate_layers, get_rows_per_chunk
 from .network.overrides import find_replaced_method
-from .network.prediction import predict_on_matrices
 from .nn import MLP
 from .utils.validation import validate_choice
 
@@ -163,6 +164,9 @@ class MatrixMLP(Network):
     def get_output_activation(self) -> str:
         return self._architecture.output
 
+    def parameters(self) -> list[Value]:
+        raise TypeError("a MatrixMLP has no Values; use weights() and gradient(X, D), or to_mlp()")
+
     def weights(self) -> list[Array]:
         return [W.copy() for W in self._weights]
 
@@ -182,7 +186,12 @@ class MatrixMLP(Network):
 
     def _compute_outputs(self, X: ArrayLike, as_logits: bool) -> Array:
         inputs = validate_inputs(X, self.get_input_count(), None, self.feature_names)
-        outputs = predict_on_matrices(self._architecture, self._weights, inputs, as_logits)
+        outputs = np.empty((len(inputs), self.get_output_count()), self.dtype)
+        with np.errstate(all="ignore"):
+            for rows, _, batch in forward_in_chunks(self._architecture, self._weights, inputs):
+                # An activation may hide an infinite input, but the first ξ of its layer shows it.
+                is_finite = all(math.isfinite(layer.xi[0].sum()) for layer in batch.layers)
+                outputs[rows] = batch.get_outputs(as_logits).T if is_finite else np.nan
         if not np.isfinite(outputs).all():
             require_finite(inputs, "X", self.dtype)
             _require_finite_results("an output", outputs)

@@ -1,26 +1,58 @@
-"""Neurons, layers and the multilayer perceptron, made of Values.
+"""Neurons, layers and the multilayer perceptron, made of Values, as in micrograd.
 
-`to_inputs` makes Values of one sample's numbers. `to_outputs` returns a list of Values, or a bare
-Value if there is only one, as in micrograd. `make_weight` returns a Value that is a parameter.
-Neuron j of an MLP has the labels w_ji, ξ_j and y_j.
+As in the course, neuron j has the weights w_ji, the inner potential ξ_j and the output y_j, and
+pictures show these labels. The imported helpers do only this:
+
+    Module               micrograd's base class, which also has `predict(X)` for many samples
+    Network              a Module that `backprop`, `draw` and `save` can read
+    Architecture         the validated sizes and activations of the layers
+    make_weight(w, j, i) Value(w), labeled w_ji
+    to_inputs(x)         one sample as a tuple of Values; pandas entries are ordered by name
+    to_outputs(y)        the list y, or its only Value
+    dot(w, x, b)         Σ w·x + b, as one node
+    activate(op, ξ)      ξ.relu(), ξ.tanh() and so on, for a row `op` of the table in `ops.py`
 """
 
 import random
 from collections.abc import Iterable, Sequence
 from typing import Self
 
+lazy import numpy as np
+
+from .data import Array
 from .engine import Value
 from .functions import dot, softmax
-from .network import BIAS, Activations, Architecture, DAGNetwork, Initializer, Module
+from .network import (
+    BIAS,
+    Activations,
+    Architecture,
+    DAGNetwork,
+    Initializer,
+    Matrices,
+    Module,
+    Network,
+    NeuronGraph,
+    initialize_weights,
+)
 from .network.activations import IDENTITY, RELU, activate, get_activation_ops, to_logit
-from .network.initializers import initialize_weights
-from .network.layers import LayerStack
-from .network.module import Inputs, Outputs, make_weight, to_inputs, to_outputs
+from .network.architecture import validate_matrices
+from .network.module import (
+    Inputs,
+    Outputs,
+    assign_weights,
+    describe_dependent_weights,
+    make_weight,
+    to_inputs,
+    to_outputs,
+)
+from .network.overrides import find_replaced_method
 from .ops import Op
 from .utils.formatting import format_subscript
 from .utils.validation import validate_integer
 
 __all__ = ["MLP", "DAGNetwork", "Layer", "Module", "Neuron"]
+
+MIXED_ACTIVATIONS = "a layer has different activations"
 
 
 class Neuron(Module):
@@ -47,7 +79,7 @@ class Neuron(Module):
     def potential(self, x: Inputs) -> Value:
         if type(x) is not tuple:  # a layer converts x once, for all its neurons
             x = to_inputs(x, self.feature_names)
-        xi = dot(self.w, x, self.b)  # ξ = Σ w·x + b, as one node
+        xi = dot(self.w, x, self.b)  # ξ = Σ w·x + b
         xi.label = self._xi_label
         return xi
 
@@ -55,7 +87,7 @@ class Neuron(Module):
         xi = self.potential(x)
         if self.op is IDENTITY:
             return xi
-        y = activate(self.op, xi)  # y = σ(ξ), such as xi.relu()
+        y = activate(self.op, xi)  # y = σ(ξ)
         y.label = self._y_label
         return y
 
@@ -124,12 +156,11 @@ class Layer(Module):
         return f"Layer of [{', '.join(map(str, self.neurons))}]"
 
 
-class MLP(LayerStack):
+class MLP(Network):
     """A multilayer perceptron with `nin` inputs and a layer for each size in `nouts`.
 
     `activation` names an operation, or lists one for each hidden layer. `output` names one too,
-    or is "softmax". Without a `seed`, the initial weights come from the global `random`. The base
-    class is a `Module` that reads the layers as matrices, for `weights()` and `predict`.
+    or is "softmax". Without a `seed`, the initial weights come from the global `random`.
 
     >>> net = MLP(2, [3, 1], activation="tanh", output="sigmoid", seed=0)
     >>> net([0, 0]).data, len(net.parameters())
@@ -137,6 +168,7 @@ class MLP(LayerStack):
     """
 
     layers: list[Layer]
+    softmax = False
 
     def __init__(
         self,
@@ -175,6 +207,32 @@ class MLP(LayerStack):
     def parameters(self) -> list[Value]:
         return list(dict.fromkeys([*layer.parameters() for layer in self.layers]))
 
+    def __repr__(self) -> str:
+        return f"MLP of [{', '.join(map(str, self.layers))}]"
+
+    # The rest converts between the layers and weight matrices, which have a row [bias, w₁, …, wₙ]
+    # for each neuron. A program may replace any layer, neuron or weight, so nothing is cached.
+
+    @classmethod
+    def from_weights(
+        cls,
+        weights: Matrices,
+        *,
+        activation: Activations | None = None,
+        output: str,
+        steepness: float = 1,
+    ) -> Self:
+        """Return a network with `weights`: for each layer, a row [bias, w₁, …] for each neuron."""
+        architecture, matrices = Architecture.from_weights(weights, activation, output, steepness)
+        return cls.from_architecture(architecture, matrices)
+
+    @classmethod
+    def from_architecture(cls, architecture: Architecture, weights: Matrices) -> Self:
+        net = cls.__new__(cls)
+        matrices = validate_matrices(weights, architecture.shapes)
+        net._build_layers(architecture, (W.tolist() for W in matrices))
+        return net
+
     def _build_layers(
         self, architecture: Architecture, weights: Iterable[list[list[float]]]
     ) -> None:
@@ -187,5 +245,60 @@ class MLP(LayerStack):
             self.layers.append(layer)
             first_input += nin
 
-    def __repr__(self) -> str:
-        return f"MLP of [{', '.join(map(str, self.layers))}]"
+    def weights(self) -> list[Array]:
+        """Return a copy of each layer's matrix."""
+        return [np.array([[w.data for w in row] for row in rows]) for rows in self._get_rows()]
+
+    def set_weights(self, weights: Matrices) -> None:
+        shapes = [(len(rows), len(rows[0])) for rows in self._get_rows()]
+        numbers = [*W.ravel().tolist() for W in validate_matrices(weights, shapes)]
+        assign_weights(self._get_flat_weights(), numbers)
+
+    def get_input_count(self) -> int | None:
+        return None if self.overrides_forward else self._get_sizes()[0]
+
+    def get_output_count(self) -> int | None:
+        return None if self.overrides_forward else self._get_sizes()[-1]
+
+    def get_output_activation(self) -> str | None:
+        if self.overrides_forward:
+            return None
+        names = {neuron.op.name for neuron in self.layers[-1].neurons}
+        if self.softmax:
+            return "softmax" if names == {"identity"} else None
+        return names.pop() if len(names) == 1 else None
+
+    def get_unsupported_reason(self) -> str:
+        if method := find_replaced_method(self):
+            return f"it has its own {method}"
+        for nin, layer in zip(self._get_sizes(), self.layers):
+            if any(len(neuron.w) != nin for neuron in layer.neurons):
+                return "a neuron's weights do not match its inputs"
+        if self.softmax and any(neuron.nonlin for neuron in self.layers[-1].neurons):
+            return "it has an activation under its softmax"
+        if reason := describe_dependent_weights(self._get_flat_weights(), self.parameters()):
+            return reason
+        for layer in self.layers:
+            if len({(neuron.op.name, neuron.op.parameter) for neuron in layer.neurons}) > 1:
+                return MIXED_ACTIVATIONS
+        return ""
+
+    @property
+    def graph(self) -> NeuronGraph:
+        if self.get_unsupported_reason() != MIXED_ACTIVATIONS:
+            return super().graph
+        ops = (neuron.op for layer in self.layers for neuron in layer.neurons)
+        return self._read_architecture().graph.with_activations(ops)
+
+    def _read_architecture(self) -> Architecture:
+        ops = tuple(layer.neurons[0].op for layer in self.layers)
+        return Architecture(self._get_sizes(), ops, self.softmax)
+
+    def _get_sizes(self) -> tuple[int, ...]:
+        return len(self.layers[0].neurons[0].w), *(len(layer.neurons) for layer in self.layers)
+
+    def _get_rows(self) -> list[list[list[Value]]]:
+        return [[[neuron.b, *neuron.w] for neuron in layer.neurons] for layer in self.layers]
+
+    def _get_flat_weights(self) -> list[Value]:
+        return [*row for rows in self._get_rows() for row in rows]

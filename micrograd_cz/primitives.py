@@ -16,6 +16,8 @@ lazy from numpy.typing import NDArray
 
 type Array = NDArray[Any]
 
+MAX_UNSHIFTED_LOGITS = {4: 75, 8: 690}  # by the bytes of a float: Σ exp cannot overflow
+
 
 class Namespace[T](Protocol):
     """The primitives for one type of operand. Any operand may also be a plain number."""
@@ -129,11 +131,14 @@ class ArrayNamespace:
     def logsumexp(self, xs: Sequence[Array]) -> Array:
         return reduce(np.logaddexp, xs)
 
-    def softmax(self, xs: Sequence[Array]) -> list[Array]:
-        largest = reduce(np.maximum, xs)
-        exponentials = [np.exp(x - largest) for x in xs]
-        denominator = self.sum(exponentials)
-        return [exponential / denominator for exponential in exponentials]
+    def softmax(self, xs: Sequence[Array] | Array, out: Array | None = None) -> Any:
+        """Return an array with an output for each entry of `xs` along its first axis."""
+        x = xs if isinstance(xs, np.ndarray) else np.array(np.broadcast_arrays(*xs))
+        if not np.vdot(x, x) < MAX_UNSHIFTED_LOGITS[x.itemsize] ** 2:
+            x = x - x.max(axis=0)  # the shift cancels, and keeps each exponential at most 1
+        y: Array = np.exp(x, out=out)
+        y /= _get_summation_matrix(len(y), y.dtype).dot(y) if y.ndim == 2 else y.sum(axis=0)
+        return y
 
     def greater(self, a: Array, b: Array) -> Array:
         return np.greater(a, b)
@@ -160,6 +165,12 @@ class ArrayNamespace:
 @lru_cache(maxsize=16)
 def _get_zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     return np.zeros(shape, dtype)
+
+
+@lru_cache(maxsize=16)
+def _get_summation_matrix(m: int, dtype: np.dtype[Any]) -> Array:
+    """Return ones, whose product with m rows is their sum: faster than `sum` and a broadcast."""
+    return np.ones((m if m <= 8 else 1, m), dtype)
 
 
 FLOATS, ARRAYS = FloatNamespace(), ArrayNamespace()

@@ -94,3 +94,15 @@ def test_predict_uses_an_overridden_call():
             return 2 * super().__call__(X)
 
     assert DoubledMatrixMLP.from_weights([[[1, 2]]], output="identity").predict([3]) == [[14]]
+
+
+def test_parameters_raises_instead_of_returning_an_empty_list():
+    with pytest.raises(TypeError, match=r"no Values.*to_mlp"):
+        MatrixMLP(2, [1]).parameters()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("offset", [-1e4, -500, -52, 0, 52, 480, 1e4])
+def test_softmax_does_not_depend_on_a_shift_of_the_logits(dtype, offset):
+    net = MatrixMLP.from_weights([[[0, 1], [1, 1]]], output="softmax", dtype=dtype)
+    assert_allclose(net.predict([offset]), np.array([[1, np.e]]) / (1 + np.e), rtol=1e-6)

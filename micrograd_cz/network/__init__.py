@@ -2,7 +2,7 @@
 
 from .activations import get_activation_op
 from .architecture import Activations, Architecture, Matrices
-from .base import Model, Network, require_network
+from .base import Network, require_network
 from .dag import DAGNetwork, compute_forward_pass
 from .graph import BIAS, Edge, EdgeWeights, NeuronGraph
 from .initializers import Initializer, initialize_weights
@@ -17,7 +17,6 @@ __all__ = [
     "EdgeWeights",
     "Initializer",
     "Matrices",
-    "Model",
     "Module",
     "Network",
     "NeuronGraph",

@@ -1,6 +1,5 @@
 """The preallocated arrays that the recurrence in `matrix.py` reads and writes."""
 
-import math
 from collections.abc import Callable
 
 lazy import numpy as np
@@ -45,23 +44,8 @@ def allocate_layers(
     if architecture.softmax:
         output_layer = layers[-1]
         output_layer.xi = np.empty_like(output_layer.y)
-        output_layer.activate = make_softmax(len(output_layer.y), output_layer.y.dtype)
+        output_layer.activate = ARRAYS.softmax
     return layers
-
-
-def make_softmax(m: int, dtype: np.dtype[np.floating]) -> Kernel:
-    """Return y_j = exp(ξ_j) / Σ_i exp(ξ_i) for m outputs, in a few NumPy calls."""
-    overflow_threshold = (math.log(np.finfo(dtype).max) - 10) ** 2
-    ones = np.ones((m if m <= 32 else 1, m), dtype)  # m rows of sums are faster than a broadcast
-
-    def compute_softmax(xi: Array, out: Array) -> None:
-        flat_xi = xi.ravel()
-        if flat_xi.dot(flat_xi) > overflow_threshold:
-            xi = np.subtract(xi, xi.max(axis=0), out)
-        np.exp(xi, out)
-        out /= ones.dot(out)
-
-    return compute_softmax
 
 
 def get_rows_per_chunk(architecture: Architecture, dtype: DTypeLike) -> int:

@@ -21,7 +21,6 @@ from .base import Network
 from .graph import BIAS, Edge, EdgeWeights, NeuronGraph, find_neighbors, format_neurons
 from .module import (
     Inputs,
-    Module,
     Outputs,
     assign_weights,
     describe_dependent_weights,
@@ -54,7 +53,7 @@ def compute_forward_pass(
     return xi, y
 
 
-class DAGNetwork(Module, Network):
+class DAGNetwork(Network):
     """A network with the weight w_ji, from neuron i to neuron j, for each key (j, i) of `weights`.
 
     (j, 0) is the bias of j; without that key, j has none. The inputs are the neurons with no

@@ -82,6 +82,10 @@ class NeuronGraph:
             unbiased_neurons,
         )
 
+    def with_activations(self, ops: Iterable[Op]) -> Self:
+        """Return a copy with an activation for each neuron of `order`."""
+        return replace(self, _activations=dict(zip(self.order, ops, strict=True)))
+
     def without_biases(self) -> Self:
         return replace(self, _unbiased_neurons=frozenset(self._predecessors))
 

@@ -7,19 +7,29 @@ from typing import Any
 
 lazy import numpy as np
 
-from ..data import Array, ArrayLike, Names, to_sample_items, validate_inputs
+from ..data import (
+    Array,
+    ArrayLike,
+    Dataset,
+    DTypeLike,
+    Names,
+    require_probabilities,
+    to_sample_items,
+    validate_inputs,
+    validate_names,
+)
 from ..engine import Operand, Value
 from ..functions import Sample, to_values
+from ..losses import Objective
 from ..tracing.batch import BatchFunction
 from ..utils.formatting import format_subscript
-from .base import Model
-from .overrides import PACKAGE_PREFIX
+from .overrides import PACKAGE_PREFIX, find_replaced_method
 
 type Inputs = Operand | Iterable[Operand]
 type Outputs = Any  # a Value for one output and else a list, which no static type can determine
 
 
-class Module(Model):
+class Module:
     """Anything with parameters. With `__call__` for one sample, it can be trained and predict.
 
     >>> class Line(Module):
@@ -32,6 +42,10 @@ class Module(Model):
     >>> Line().predict([1, 3]).tolist()
     [[2.0], [6.0]]
     """
+
+    _feature_names: Names | None = None
+    _target_names: Names | None = None
+    trained_input_count = 0  # the columns of X in the last call to `train`, or 0 before any
 
     def __init_subclass__(cls, **options: object) -> None:
         super().__init_subclass__(**options)
@@ -56,12 +70,80 @@ class Module(Model):
         return to_values(outputs if isinstance(outputs, Iterable) else [outputs])
 
     def predict(self, X: ArrayLike) -> Array:
-        """Return the outputs for p samples, with the shape (p, m)."""
+        """Return the outputs for p samples, with the shape (p, m), from a trace of one call."""
         inputs = validate_inputs(X, self.get_input_count(), names=self.feature_names)
         known_count = len(self.feature_names or ()) or self.trained_input_count
         if inputs.shape[1] == 1 < known_count and np.ndim(X) == 1:  # the vector is one sample
             inputs = validate_inputs(inputs[:, 0], known_count)
         return BatchFunction(self.compute_outputs).compute_outputs(inputs.T)
+
+    @property
+    def feature_names(self) -> Names | None:
+        """The names by which the pandas columns of X are matched. None matches by position."""
+        return self._feature_names
+
+    @feature_names.setter
+    def feature_names(self, names: Iterable[str] | None) -> None:
+        self._feature_names = validate_names("feature_names", names, self.get_input_count())
+
+    @property
+    def target_names(self) -> Names | None:
+        """The names by which the pandas columns of D are matched. None matches by position."""
+        return self._target_names
+
+    @target_names.setter
+    def target_names(self, names: Iterable[str] | None) -> None:
+        self._target_names = validate_names("target_names", names, self.get_output_count())
+
+    @property
+    def overrides_forward(self) -> bool:
+        """Whether the forward pass calls a method that is not the package's own."""
+        return bool(find_replaced_method(self))
+
+    def get_unsupported_reason(self) -> str:
+        """Return why this model cannot run on weight matrices, or "" if it can."""
+        return "it is not an MLP"
+
+    def get_input_count(self) -> int | None:
+        """Return the number of inputs, or None if only a call can determine it."""
+        return None
+
+    def get_output_count(self) -> int | None:
+        """Return the number of outputs, or None if only a call can determine it."""
+        return None
+
+    def get_output_activation(self) -> str | None:
+        """Return the name of the outputs' activation, or None if it is unknown or they differ."""
+        return None
+
+    def validate_dataset(
+        self,
+        X: object,
+        D: object,
+        objective: Objective,
+        dtype: DTypeLike = float,
+        *,
+        training_data: Dataset | None = None,
+    ) -> Dataset:
+        """Return the samples, validated for this model and `objective`.
+
+        pandas columns are matched to the names of `training_data` if given, and else the model's.
+        """
+        names = self if training_data is None else training_data
+        data = Dataset.from_data(
+            X,
+            D,
+            self.get_input_count() if training_data is None else training_data.X.shape[1],
+            objective.output_count,
+            classes=objective.has_class_targets,
+            dtype=dtype,
+            feature_names=names.feature_names,
+            target_names=names.target_names,
+        )
+        spec = objective.spec
+        if spec and spec.takes_probabilities and not objective.has_class_targets:
+            require_probabilities(data.D, f"under {objective.name}, D")
+        return data
 
 
 def _mark_parameters(

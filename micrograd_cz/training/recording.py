@@ -38,7 +38,7 @@ class TrainingFrame:
     validation_loss: float | None
     validation_accuracy: float | None
     weights: WeightSnapshot = field(repr=False)  # of a custom Module: a vector of its parameters
-    _model: Module | MatrixMLP = field(repr=False)
+    _model: Module = field(repr=False)
 
     @property
     def net(self) -> Any:
@@ -85,7 +85,7 @@ class TrainingRun(Sequence[TrainingFrame]):
 
 
 def record_training(
-    net: Module | MatrixMLP,
+    net: Module,
     X: ArrayLike,
     D: ArrayLike,
     learning_rate: LearningRate | None = None,
@@ -187,7 +187,7 @@ def _is_vector(weights: WeightSnapshot) -> bool:
 
 
 def _read_weights(model: Any, as_vector: bool) -> Any:
-    if as_vector and isinstance(model, Module):
+    if as_vector and not isinstance(model, MatrixMLP):
         return [np.array([to_value(parameter).data for parameter in model.parameters()])]
     return model.weights()
 
@@ -200,7 +200,7 @@ def _write_weights(model: Any, weights: Any) -> None:
 
 
 @contextmanager
-def _substitute_weights(model: Module | MatrixMLP, weights: WeightSnapshot) -> Iterator[None]:
+def _substitute_weights(model: Module, weights: WeightSnapshot) -> Iterator[None]:
     """Use `model` itself and not a copy, since a custom loss may read its parameters."""
     original_weights = _read_weights(model, _is_vector(weights))
     try:
@@ -210,7 +210,7 @@ def _substitute_weights(model: Module | MatrixMLP, weights: WeightSnapshot) -> I
         _write_weights(model, original_weights)
 
 
-def _select_samples(model: Module | MatrixMLP, X: ArrayLike, D: ArrayLike) -> Dataset:
+def _select_samples(model: Module, X: ArrayLike, D: ArrayLike) -> Dataset:
     """Return a copy of the samples, or of a random subset of many."""
     inputs = validate_inputs(X, model.get_input_count(), names=model.feature_names)
     column_count = max(to_real_array(D, "D").size // len(inputs), 1)

@@ -9,8 +9,8 @@ lazy import numpy as np
 
 from ....data import Array
 from ....engine import Value
+from ....matrix import forward_in_chunks
 from ....network import Architecture, Edge, compute_forward_pass
-from ....network.prediction import predict_on_matrices
 from ....symbolic.expressions import Symbol
 from ....symbolic.style import Style
 from ....tracing.batch import BatchFunction
@@ -160,13 +160,14 @@ class NetworkPanel:
         graph, weights = self._graph, frame.weights
         outputs = dict(zip(graph.inputs, X.T))
         if graph.is_layered and isinstance(weights, list):
-            for layer, W in zip(graph.layers[1:], weights):
-                has_softmax = graph.softmax and layer is graph.outputs
-                architecture = Architecture(
-                    (len(X.T), len(W)), (graph.get_activation(layer[0]),), has_softmax
-                )
-                X = predict_on_matrices(architecture, [W], X)
-                outputs |= zip(layer, X.T)
+            ops = tuple(graph.get_activation(layer[0]) for layer in graph.layers[1:])
+            architecture = Architecture(tuple(map(len, graph.layers)), ops, graph.softmax)
+            with np.errstate(all="ignore"):
+                chunks = [
+                    np.vstack([layer.y for layer in batch.layers])
+                    for _, _, batch in forward_in_chunks(architecture, weights, X)
+                ]
+            outputs |= zip(graph.order, np.hstack(chunks))
         else:
             numbers = weights if isinstance(weights, dict) else graph.to_edge_weights(weights)
             values = {edge: Value(w) for edge, w in numbers.items()}
