@@ -22,9 +22,9 @@ from .engine import Value
 from .losses import LossChoice, Objective, Reduction
 from .network import Activations, Architecture, Initializer, Matrices, Network, initialize_weights
 from .network.architecture import validate_matrices
-from .network.base import copy_names, reject_foreign_model
+from .network.base import copy_names, require_network
 from .network.buffers import allocate_layers, get_rows_per_chunk
-from .network.overrides import find_replaced_method
+from .network.overrides import describe_replaced_method
 from .nn import MLP
 from .utils.validation import validate_choice
 
@@ -132,7 +132,7 @@ class MatrixMLP(Network):
     @classmethod
     def from_mlp(cls, net: MLP, dtype: DTypeLike = "float64") -> Self:
         """Return a copy of a network of Values."""
-        architecture = require_layered_network(net).architecture
+        architecture = require_network(net).architecture
         return copy_names(net, cls.from_architecture(architecture, net.weights(), dtype))
 
     def to_mlp(self) -> MLP:
@@ -152,8 +152,7 @@ class MatrixMLP(Network):
         return self._architecture
 
     def get_unsupported_reason(self) -> str:
-        method = find_replaced_method(self)
-        return method and f"it has its own {method}"
+        return describe_replaced_method(self)
 
     def get_input_count(self) -> int:
         return self._architecture.sizes[0]
@@ -235,13 +234,6 @@ class MatrixMLP(Network):
 
 
 LayeredNetwork = MLP | MatrixMLP
-
-
-def require_layered_network(net: object) -> LayeredNetwork:
-    if not isinstance(net, LayeredNetwork):
-        reject_foreign_model(net)
-        raise TypeError(f"net must be an MLP or a MatrixMLP; got {net!r:.60}")
-    return net
 
 
 def forward_in_chunks(

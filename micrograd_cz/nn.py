@@ -22,37 +22,16 @@ lazy import numpy as np
 from .data import Array
 from .engine import Value
 from .functions import dot, softmax
-from .network import (
-    BIAS,
-    Activations,
-    Architecture,
-    DAGNetwork,
-    Initializer,
-    Matrices,
-    Module,
-    Network,
-    NeuronGraph,
-    initialize_weights,
-)
+from .network import BIAS, DAGNetwork, Initializer, Module, Network, NeuronGraph, initialize_weights
 from .network.activations import IDENTITY, RELU, activate, get_activation_ops, to_logit
-from .network.architecture import validate_matrices
-from .network.module import (
-    Inputs,
-    Outputs,
-    assign_weights,
-    describe_dependent_weights,
-    make_weight,
-    to_inputs,
-    to_outputs,
-)
-from .network.overrides import find_replaced_method
+from .network.architecture import Activations, Architecture, Matrices, validate_matrices
+from .network.module import Inputs, Outputs, assign_weights, make_weight, to_inputs, to_outputs
+from .network.overrides import MIXED_ACTIVATIONS, describe_irregular_mlp
 from .ops import Op
 from .utils.formatting import format_subscript
 from .utils.validation import validate_integer
 
 __all__ = ["MLP", "DAGNetwork", "Layer", "Module", "Neuron"]
-
-MIXED_ACTIVATIONS = "a layer has different activations"
 
 
 class Neuron(Module):
@@ -250,9 +229,10 @@ class MLP(Network):
         return [np.array([[w.data for w in row] for row in rows]) for rows in self._get_rows()]
 
     def set_weights(self, weights: Matrices) -> None:
-        shapes = [(len(rows), len(rows[0])) for rows in self._get_rows()]
-        numbers = [*W.ravel().tolist() for W in validate_matrices(weights, shapes)]
-        assign_weights(self._get_flat_weights(), numbers)
+        rows = self._get_rows()
+        matrices = validate_matrices(weights, [(len(layer), len(layer[0])) for layer in rows])
+        numbers = [*W.ravel().tolist() for W in matrices]
+        assign_weights([*row for layer in rows for row in layer], numbers)
 
     def get_input_count(self) -> int | None:
         return None if self.overrides_forward else self._get_sizes()[0]
@@ -269,19 +249,7 @@ class MLP(Network):
         return names.pop() if len(names) == 1 else None
 
     def get_unsupported_reason(self) -> str:
-        if method := find_replaced_method(self):
-            return f"it has its own {method}"
-        for nin, layer in zip(self._get_sizes(), self.layers):
-            if any(len(neuron.w) != nin for neuron in layer.neurons):
-                return "a neuron's weights do not match its inputs"
-        if self.softmax and any(neuron.nonlin for neuron in self.layers[-1].neurons):
-            return "it has an activation under its softmax"
-        if reason := describe_dependent_weights(self._get_flat_weights(), self.parameters()):
-            return reason
-        for layer in self.layers:
-            if len({(neuron.op.name, neuron.op.parameter) for neuron in layer.neurons}) > 1:
-                return MIXED_ACTIVATIONS
-        return ""
+        return describe_irregular_mlp(self)
 
     @property
     def graph(self) -> NeuronGraph:
@@ -299,6 +267,3 @@ class MLP(Network):
 
     def _get_rows(self) -> list[list[list[Value]]]:
         return [[[neuron.b, *neuron.w] for neuron in layer.neurons] for layer in self.layers]
-
-    def _get_flat_weights(self) -> list[Value]:
-        return [*row for rows in self._get_rows() for row in rows]

@@ -237,3 +237,9 @@ def test_error_surface_reads_the_bias_first_from_each_history():
         assert_allclose(plot_history(net), [[0.1, 0.2]])
     with pytest.raises(ValueError, match="pairs"):
         plot_history(Neuron(1, nonlin=False))  # its parameters are [w, b]
+
+
+def test_axis_of_entropies_in_two_bases_names_no_unit():
+    ax = plots.entropy(base=2)
+    assert ax.get_ylabel() == "entropy (bits)"
+    assert plots.entropy(ax=ax).get_ylabel() == "entropy"

@@ -65,15 +65,10 @@ def copy_names[Target: Module](source: Module, target: Target) -> Target:
     return target
 
 
-def require_network(net: object) -> Network:
-    if not isinstance(net, Network):
-        reject_foreign_model(net)
-        raise TypeError(f"net must be an MLP, a MatrixMLP or a DAGNetwork; got {net!r:.60}")
-    return net
-
-
-def reject_foreign_model(net: Any) -> None:
-    """Raise if `net` is a Value of another autodiff engine, or a model made of them."""
-    reject_foreign_node(net)
+def require_network(net: Any) -> Network:
+    if isinstance(net, Network):
+        return net
+    reject_foreign_node(net)  # a Value of another autodiff engine, or a model made of them
     if callable(getattr(net, "parameters", None)) and not isinstance(net, type):
         reject_foreign_node(next(iter(net.parameters()), None))
+    raise TypeError(f"net must be an MLP, a MatrixMLP or a DAGNetwork; got {net!r:.60}")

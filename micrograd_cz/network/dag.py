@@ -19,16 +19,8 @@ from .activations import (
 )
 from .base import Network
 from .graph import BIAS, Edge, EdgeWeights, NeuronGraph, find_neighbors, format_neurons
-from .module import (
-    Inputs,
-    Outputs,
-    assign_weights,
-    describe_dependent_weights,
-    make_weight,
-    to_inputs,
-    to_outputs,
-)
-from .overrides import find_replaced_method
+from .module import Inputs, Outputs, assign_weights, make_weight, to_inputs, to_outputs
+from .overrides import describe_dependent_weights, describe_replaced_method
 
 
 def compute_forward_pass(
@@ -146,10 +138,10 @@ class DAGNetwork(Network):
     @property
     def graph(self) -> NeuronGraph:
         self._require_original_edges()
-        reason = describe_dependent_weights(list(self.w.values()), self.parameters())
-        if method := find_replaced_method(self):
-            reason = f"it has its own {method}"
-        if reason:
+        if reason := (
+            describe_replaced_method(self)
+            or describe_dependent_weights(list(self.w.values()), self.parameters())
+        ):
             raise ValueError(f"a list of edges cannot express this network: {reason}")
         return self._graph
 

@@ -179,15 +179,6 @@ def assign_weights(weights: Iterable[Value], numbers: Iterable[float]) -> None:
         weight.data = number
 
 
-def describe_dependent_weights(weights: Sequence[object], parameters: Iterable[Value]) -> str:
-    """Return why `weights` are not independent numbers, one for each edge, or "" if they are."""
-    if not all(isinstance(w, Value) and w.op is None for w in weights):
-        return "a weight is not a leaf Value"
-    if len(distinct_weights := set(weights)) < len(weights):
-        return "it has tied weights"
-    return "" if distinct_weights == set(parameters) else "its parameters are not its weights"
-
-
 def to_inputs(x: Any, names: Names | None = None) -> tuple[Value, ...]:
     """Return one sample as Values. A plain number becomes a leaf labeled xᵢ, or with its name."""
     items = to_sample_items(x, names)

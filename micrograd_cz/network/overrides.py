@@ -1,10 +1,10 @@
-"""Whether a model still computes what its weights and activations say.
+"""Whether a network still computes what its weights and activations say.
 
-It does if each method that its forward pass calls is the package's own. A subclass, an assignment
-to the class and an assignment to the object all replace a method in the same way.
+It does if its weights are independent numbers, and each method that its forward pass calls is the
+package's own. A subclass, an assignment to the class and one to the object all replace a method.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ..engine import Value
@@ -14,6 +14,38 @@ from .activations import METHOD_ACTIVATIONS
 type Method = tuple[object, str, str]  # an object, the class that should define it, and its name
 
 PACKAGE_PREFIX = __name__.partition(".")[0] + "."
+MIXED_ACTIVATIONS = "a layer has different activations"
+
+
+def describe_irregular_mlp(net: Any) -> str:
+    """Return why weight matrices cannot express the MLP `net`, or "" if they can."""
+    if reason := describe_replaced_method(net):
+        return reason
+    layers = [layer.neurons for layer in net.layers]
+    input_counts = len(layers[0][0].w), *map(len, layers)
+    if any(len(neuron.w) != nin for nin, layer in zip(input_counts, layers) for neuron in layer):
+        return "a neuron's weights do not match its inputs"
+    if net.softmax and any(neuron.nonlin for neuron in layers[-1]):
+        return "it has an activation under its softmax"
+    weights = [*(neuron.b, *neuron.w) for layer in layers for neuron in layer]
+    if reason := describe_dependent_weights(weights, net.parameters()):
+        return reason
+    activations = [{(neuron.op.name, neuron.op.parameter) for neuron in layer} for layer in layers]
+    return MIXED_ACTIVATIONS if max(map(len, activations)) > 1 else ""
+
+
+def describe_dependent_weights(weights: Sequence[object], parameters: Iterable[Value]) -> str:
+    """Return why `weights` are not independent numbers, one for each edge, or "" if they are."""
+    if not all(isinstance(w, Value) and w.op is None for w in weights):
+        return "a weight is not a leaf Value"
+    if len(distinct_weights := set(weights)) < len(weights):
+        return "it has tied weights"
+    return "" if distinct_weights == set(parameters) else "its parameters are not its weights"
+
+
+def describe_replaced_method(model: object) -> str:
+    method = find_replaced_method(model)
+    return method and f"it has its own {method}"
 
 
 def find_replaced_method(model: object, include_parts: bool = True) -> str:

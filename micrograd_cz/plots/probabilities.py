@@ -35,7 +35,7 @@ def bernoulli_likelihood(
     label = canvas.style.translate("plots.tosses", one_count, toss_count)
     canvas.add_curve(y, log_likelihoods if log else np.exp(log_likelihoods), 0, label)
     label = f"{canvas.translate('maximum')}: y = {canvas.style.format_number(best_y, 3)}"
-    canvas.add_curve([best_y], [maximum], 0, label, marker="o", ms=14, ls="")
+    canvas.add_curve([best_y], [maximum], 0, label, marker="o", ms=14, ls="", clip_on=False)
     y_label = canvas.translate("log-likelihood" if log else "likelihood")
     return _label_axes(canvas, "y", y_label)
 
@@ -61,8 +61,10 @@ def entropy(
     """
     canvas, probabilities = Canvas(ax, lang, theme), np.linspace(0, 1, 401)
     entropies = [stats.entropy([p, 1 - p], base) for p in probabilities]
-    canvas.add_curve(probabilities, entropies, 0, f"H(P), {_name_unit(canvas, base)}")
-    return _label_axes(canvas, "P", f"{canvas.translate('entropy')} ({_name_unit(canvas, base)})")
+    unit, y_label = _name_unit(canvas, base), canvas.translate("entropy")
+    canvas.add_curve(probabilities, entropies, 0, f"H(P), {unit}")
+    # With several curves, the legend gives the unit of each.
+    return _label_axes(canvas, "P", y_label if canvas.first_series else f"{y_label} ({unit})")
 
 
 def kl_divergence(

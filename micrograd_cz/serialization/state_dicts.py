@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 
 from ..data import Array, ArrayLike, to_real_array
-from ..matrix import LayeredNetwork, MatrixMLP, require_layered_network
-from ..network import Activations, get_activation_op
+from ..matrix import LayeredNetwork, MatrixMLP
+from ..network import Activations, get_activation_op, require_network
 
 
 def to_state_dict(net: LayeredNetwork) -> dict[str, Array]:
@@ -19,7 +19,7 @@ def to_state_dict(net: LayeredNetwork) -> dict[str, Array]:
     >>> list(to_state_dict(MatrixMLP(2, [3, 1])))
     ['0.weight', '0.bias', '2.weight', '2.bias']
     """
-    ops = require_layered_network(net).architecture.ops
+    ops = require_network(net).architecture.ops
     state = {}
     for i, (W, op) in enumerate(zip(net.weights(), ops)):
         W *= op.steepness

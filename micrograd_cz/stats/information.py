@@ -6,26 +6,28 @@ matched by label, and an outcome that one of them lacks has the probability 0 th
 
 import math
 from collections.abc import Mapping
-from typing import Any, overload
+from typing import Any
 
-from ..data import SUM_TOLERANCE, ArrayLike, align_outcomes, require_distributions
+from ..data import SUM_TOLERANCE, align_outcomes, require_distributions
 from ..engine import Value
 from ..ops import CROSS_ENTROPY
 from ..tracing.guards import is_sum_in_range
 from ..utils.validation import validate_positive
-from .operands import NumericArgument, ValuesLike, allow_infinite_result, parse_argument, sum_terms
+from .operands import (
+    NumericArgument,
+    Operands,
+    Result,
+    allow_infinite_result,
+    parse_argument,
+    sum_terms,
+)
 
-type Probabilities = ArrayLike | Mapping[Any, float]  # keyed by outcomes of any type
-type Distribution = Probabilities | ValuesLike | Mapping[Any, Value | float]
+type Distribution = Operands | Mapping[Any, Value | float]  # keyed by outcomes of any type
 
 _TERM = allow_infinite_result(CROSS_ENTROPY)  # (q, p) -> −p · ln q
 
 
-@overload
-def entropy(p: Probabilities, base: float = ...) -> float: ...  # type: ignore[overload-overlap]
-@overload
-def entropy(p: Distribution, base: float = ...) -> Value: ...
-def entropy(p: Distribution, base: float = math.e) -> float | Value:
+def entropy(p: Distribution, base: float = math.e) -> Result:
     """Return H(P) = −Σ P ln P. `base=2` gives bits.
 
     >>> entropy([1/2, 1/4, 1/4], base=2)
@@ -35,11 +37,7 @@ def entropy(p: Distribution, base: float = math.e) -> float | Value:
     return _convert_from_nats(sum_terms(_TERM, P, P), base)
 
 
-@overload
-def cross_entropy(p: Probabilities, q: Probabilities, base: float = ...) -> float: ...  # type: ignore[overload-overlap]
-@overload
-def cross_entropy(p: Distribution, q: Distribution, base: float = ...) -> Value: ...
-def cross_entropy(p: Distribution, q: Distribution, base: float = math.e) -> float | Value:
+def cross_entropy(p: Distribution, q: Distribution, base: float = math.e) -> Result:
     """Return H(P, Q) = −Σ P ln Q, which is infinite if Q = 0 where P > 0.
 
     >>> cross_entropy([1, 0], [1/4, 3/4], base=2)
@@ -49,11 +47,7 @@ def cross_entropy(p: Distribution, q: Distribution, base: float = math.e) -> flo
     return _convert_from_nats(sum_terms(_TERM, Q, P), base)
 
 
-@overload
-def kl_divergence(p: Probabilities, q: Probabilities, base: float = ...) -> float: ...  # type: ignore[overload-overlap]
-@overload
-def kl_divergence(p: Distribution, q: Distribution, base: float = ...) -> Value: ...
-def kl_divergence(p: Distribution, q: Distribution, base: float = math.e) -> float | Value:
+def kl_divergence(p: Distribution, q: Distribution, base: float = math.e) -> Result:
     """Return KL(P‖Q) = Σ P ln(P/Q) = H(P, Q) − H(P), which is infinite if Q = 0 where P > 0.
 
     >>> kl_divergence({"heads": 1}, {"tails": 1/2, "heads": 1/2}, base=2)

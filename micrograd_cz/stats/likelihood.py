@@ -2,7 +2,6 @@
 
 import math
 import sys
-from typing import overload
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from ..tracing.guards import is_in_range
 from .operands import (
     NumericArgument,
     Operands,
+    Result,
     allow_infinite_result,
     parse_argument,
     parse_probabilities,
@@ -24,11 +24,7 @@ _BERNOULLI_TERM = allow_infinite_result(BINARY_CROSS_ENTROPY)
 MIN_LOG, MAX_LOG = math.log(sys.float_info.min), math.log(sys.float_info.max)
 
 
-@overload
-def bernoulli_likelihood(y: ArrayLike, outcomes: ArrayLike) -> float: ...  # type: ignore[overload-overlap]
-@overload
-def bernoulli_likelihood(y: Operands, outcomes: ArrayLike) -> Value: ...
-def bernoulli_likelihood(y: Operands, outcomes: ArrayLike) -> float | Value:
+def bernoulli_likelihood(y: Operands, outcomes: ArrayLike) -> Result:
     """Return L = Π y^d (1 − y)^(1 − d). `y` is one probability of a 1, or one for each outcome.
 
     >>> bernoulli_likelihood(0.5, [1, 1, 0, 0, 1])
@@ -44,11 +40,7 @@ def bernoulli_likelihood(y: Operands, outcomes: ArrayLike) -> float | Value:
     return math.prod(factors[1:], start=factors[0])
 
 
-@overload
-def bernoulli_log_likelihood(y: ArrayLike, outcomes: ArrayLike) -> float: ...  # type: ignore[overload-overlap]
-@overload
-def bernoulli_log_likelihood(y: Operands, outcomes: ArrayLike) -> Value: ...
-def bernoulli_log_likelihood(y: Operands, outcomes: ArrayLike) -> float | Value:
+def bernoulli_log_likelihood(y: Operands, outcomes: ArrayLike) -> Result:
     """Return ln L, which is minus the binary cross-entropy, and does not underflow.
 
     >>> round(bernoulli_log_likelihood(0.5, [1] * 5000), 2)
@@ -57,11 +49,7 @@ def bernoulli_log_likelihood(y: Operands, outcomes: ArrayLike) -> float | Value:
     return -sum_terms(_BERNOULLI_TERM, *_parse_bernoulli_arguments(y, outcomes))
 
 
-@overload
-def gaussian_log_likelihood(y: ArrayLike, d: ArrayLike, variance: float) -> float: ...  # type: ignore[overload-overlap]
-@overload
-def gaussian_log_likelihood(y: Operands, d: Operands, variance: float | Value) -> Value: ...
-def gaussian_log_likelihood(y: Operands, d: Operands, variance: float | Value) -> float | Value:
+def gaussian_log_likelihood(y: Operands, d: Operands, variance: float | Value) -> Result:
     """Return −(p/2) ln(2πσ̄²) − Σ (d − y)² / (2σ̄²), for one prediction y or one for each target.
 
     >>> round(gaussian_log_likelihood([1, 2], [1, 3], variance=1), 4)
@@ -78,11 +66,7 @@ def gaussian_log_likelihood(y: Operands, d: Operands, variance: float | Value) -
     return normalization - sum_terms(SQUARED_ERROR, Y, D) / scalar
 
 
-@overload
-def gaussian_likelihood(y: ArrayLike, d: ArrayLike, variance: float) -> float: ...  # type: ignore[overload-overlap]
-@overload
-def gaussian_likelihood(y: Operands, d: Operands, variance: float | Value) -> Value: ...
-def gaussian_likelihood(y: Operands, d: Operands, variance: float | Value) -> float | Value:
+def gaussian_likelihood(y: Operands, d: Operands, variance: float | Value) -> Result:
     """Return the product of the normal densities. As a likelihood, it may exceed 1.
 
     >>> round(gaussian_likelihood(5, 5, variance=0.01), 4)
@@ -93,11 +77,7 @@ def gaussian_likelihood(y: Operands, d: Operands, variance: float | Value) -> fl
     return log_likelihood.exp() if isinstance(log_likelihood, Value) else math.exp(log_likelihood)
 
 
-@overload
-def odds[T: (float, Value)](p: T) -> T: ...  # type: ignore[overload-overlap]
-@overload
-def odds(p: Operands) -> Array: ...
-def odds(p: Operands) -> float | Value | Array:
+def odds(p: Operands) -> Result:
     """Return p / (1 − p), of one probability or of each in a list.
 
     >>> odds(0.75)
@@ -108,11 +88,7 @@ def odds(p: Operands) -> float | Value | Array:
         return _unwrap_scalar(probabilities / (1 - probabilities))
 
 
-@overload
-def logit[T: (float, Value)](p: T) -> T: ...  # type: ignore[overload-overlap]
-@overload
-def logit(p: Operands) -> Array: ...
-def logit(p: Operands) -> float | Value | Array:
+def logit(p: Operands) -> Result:
     """Return ln odds(p): the inverse of the sigmoid.
 
     >>> logit(0.5)

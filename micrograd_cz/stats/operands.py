@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Iterable, Iterator, ValuesView
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from ..functions import to_values, total
 from ..ops import Op
 from ..tracing.guards import is_in_range
 
-type ValuesLike = Value | Iterable[Value | float]
-type Operands = ArrayLike | ValuesLike
+type Operands = ArrayLike | Value | Iterable[Value | float]
+type Result = Any  # made of Values if an argument has one, and otherwise of floats
 
 CHUNK_SIZE = 1 << 14  # entries per NumPy call, so that the temporary arrays stay in cache
 

@@ -129,6 +129,8 @@ def record_training(
     def evaluate(data: tuple[ArrayLike, ArrayLike]) -> Metrics:
         return evaluate_model(model, *data, options.get("loss"), options.get("reduction"))
 
+    # A copy keeps later edits of `net` out of the frames. A custom Module may not survive one.
+    frame_model = copy.deepcopy(model) if graph else model
     frames: list[TrainingFrame] = []
     for epoch, _, weights in recorder.select_candidates(frame_count):
         with _substitute_weights(model, weights):
@@ -137,7 +139,7 @@ def record_training(
         if frames and not math.isfinite(metrics[0]):
             diverged = True
             break
-        frames.append(TrainingFrame(epoch, *metrics, val_loss, val_accuracy, weights, model))
+        frames.append(TrainingFrame(epoch, *metrics, val_loss, val_accuracy, weights, frame_model))
     samples = _select_samples(model, X, D)
     validation_samples = _select_samples(model, *validation) if validation else None
     options["learning_rate"] = learning_rate

@@ -46,14 +46,14 @@ def make_classifier(*sizes, activation="tanh"):
     return MatrixMLP(sizes[0], sizes[1:], activation=activation, output=output, seed=0)
 
 
-def find_elements(thing, label, kind, step=None):
-    groups = build_figure(thing, {}, is_stepped=True).get_elements(step)
+def find_elements(drawable, label, kind, step=None):
+    groups = build_figure(drawable, {}, is_stepped=True).get_elements(step)
     elements = [*group.elements for group in groups if label in (group.label, None)]
     return [element for element in elements if isinstance(element, kind)]
 
 
-def read_text(thing, **options):
-    page = inspect_picture(draw(thing, **options))
+def read_text(drawable, **options):
+    page = inspect_picture(draw(drawable, **options))
     assert (page.defects, page.pixels >= 24) == ([], True)
     return page.text
 
@@ -177,7 +177,11 @@ def test_runs_side_by_side_are_named_by_their_differences():
     runs = [record(make_classifier(2, 3, 1, activation=name)) for name in ("tanh", "relu")]
     runs.append(record(make_classifier(2, 3, 1), epochs=2))
     texts = [box.lines[0][0].text for box in find_elements(runs, "metrics", TextBox)]
-    assert texts[::4] == ["tanh", "relu", "tanh"]
+    assert texts[::4] == ["run 1, tanh", "run 2, relu", "run 3, tanh"]  # two have equal settings
+    assert [box.lines[0][0].text for box in find_elements(runs[:2], "metrics", TextBox)][::4] == [
+        "tanh",
+        "relu",
+    ]
     assert texts[1::4] == ["Epoch 4 of 4", "Epoch 4 of 4", "Epoch 2 of 2"]
     assert "$a$<b>" in read_text({"$a$<b>": runs[0], "c": runs[1]})
     with pytest.raises(ValueError, match="at most 4"):
@@ -211,3 +215,16 @@ def test_command_learns_with_its_defaults(dataset, sizes, tmp_path, capsys):
 def test_command_names_an_invalid_argument(arguments, expected, capsys):
     assert cli.main(["train", *arguments.split()]) == 2
     assert expected in capsys.readouterr().err
+
+
+def test_softmax_neuron_has_the_color_of_its_class():
+    net = MatrixMLP.from_weights([[[0, 5, 0], [0, -5, 0], [0, 0, 5]]], output="softmax")
+    run = record(net, epochs=0)
+
+    def read_colors(raster):
+        return {tuple(rgb) for rgb in np.frombuffer(raster.pixels, np.uint8).reshape(-1, 4)[:, :3]}
+
+    neuron_colors = [read_colors(each) for each in find_elements(run, "neuron", Raster)[2:]]
+    (output,) = find_elements(run, "output", Raster)
+    assert [len(colors) for colors in neuron_colors] == [1, 1, 1]
+    assert set.union(*neuron_colors) == read_colors(output)

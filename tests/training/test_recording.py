@@ -147,3 +147,10 @@ def test_validation_columns_are_matched_by_name():
 def test_frame_count_past_a_limit_raises_before_training(sizes, frame_count):
     with pytest.raises(ValueError, match="frame_count"):
         record_training(MatrixMLP(2, sizes), X, D, epochs=10**9, frame_count=frame_count)
+
+
+def test_later_edit_of_the_network_leaves_the_frames_unchanged():
+    net = MLP.from_weights([[[0, -2]]], output="identity")
+    run = record_training(net, [1], [0], 0.1, 2)
+    net.layers[0].neurons[0].nonlin = True
+    assert run[0].predict([1]).item() == run[0].net([1]).data == -2

@@ -29,8 +29,8 @@ _GRAPH_OPTIONS = (
 )
 
 
-def create_run_views(thing: Runs, options: DrawOptions) -> tuple[Subject, list[View]]:
-    subject = RunSubject(thing, Style(options.get("lang", "en"), options.get("digits", 3)))
+def create_run_views(drawable: Runs, options: DrawOptions) -> tuple[Subject, list[View]]:
+    subject = RunSubject(drawable, Style(options.get("lang", "en"), options.get("digits", 3)))
     reject_options(subject.runs[0], options, _GRAPH_OPTIONS)
     view_class = RunView if len(subject.runs) == 1 else ComparisonView
     return subject, [view_class(subject, Palette(options.get("theme") == "print"))]
@@ -41,21 +41,23 @@ class RunSubject(Subject):
 
     frame_seconds = 0.1
 
-    def __init__(self, thing: Runs, style: Style) -> None:
-        runs = [thing] if isinstance(thing, TrainingRun) else thing
+    def __init__(self, drawable: Runs, style: Style) -> None:
+        runs = [drawable] if isinstance(drawable, TrainingRun) else drawable
         self.style, self.runs = style, list(runs.values() if isinstance(runs, Mapping) else runs)
         if not (self.runs and all(isinstance(run, TrainingRun) for run in self.runs)):
-            raise TypeError(f"expected only results of record_training; got {thing!r:.60}")
+            raise TypeError(f"expected only results of record_training; got {drawable!r:.60}")
         if len(self.runs) > MAX_RUN_COUNT:
             raise ValueError(f"at most {MAX_RUN_COUNT} runs fit side by side; got {len(self.runs)}")
         settings = [*map(self._describe_settings, self.runs)]
         shared = {key for key in settings[0] if len({each.get(key) for each in settings}) == 1}
         self.title = (", ".join(text for key, text in settings[0].items() if key in shared),)
-        self.names = [
-            ", ".join(text for key, text in each.items() if key not in shared)
-            or style.translate("runs.run", number)
-            for number, each in enumerate(settings, 1)
-        ]
+        names = [[text for key, text in each.items() if key not in shared] for each in settings]
+        self.names = [", ".join(name) for name in names]
+        if len(set(self.names)) < len(names) or not all(names):
+            self.names = [
+                ", ".join([style.translate("runs.run", number), *name])
+                for number, name in enumerate(names, 1)
+            ]
         if isinstance(runs, Mapping):
             self.names = [*map(str, runs)]
             self.title = (self.names[0],) if len(runs) == 1 else self.title

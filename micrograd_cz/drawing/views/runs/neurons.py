@@ -147,6 +147,9 @@ class NetworkPanel:
         if len(y) == GRID_SIDE:
             axes = Axes(box, Scale(0, GRID_SIDE - 1), Scale(-1.15, 1.15))
             return axes.make_curve(np.arange(GRID_SIDE), levels, "foreground")
+        if role == "output" and graph.softmax:  # a probability, in the color of its class
+            classes, class_count = np.full(len(y), graph.outputs.index(j)), len(graph.outputs)
+            return make_heat_map(box, self._palette.compute_class_pixels(classes, y, class_count))
         return make_heat_map(box, self._palette.compute_signed_pixels(levels))
 
     def _get_weight(self, frame: TrainingFrame, edge: Edge) -> float:
