@@ -30,9 +30,13 @@ def make_singular_node(data: float, inputs: Iterable[Term], name: str) -> Value:
     )
 
 
-def _make_comparison(compare: Callable[[float, float], float]) -> Callable[..., float]:
-    """A comparison is piecewise constant, so its result is a plain number."""
-    return staticmethod(lambda a, b: compare(get_data(a), get_data(b)))
+def _make_primitive(method: Callable[[Value], Value]) -> Callable[..., Term]:
+    return staticmethod(lambda x: method(to_value(x)))
+
+
+def _make_piecewise_constant(function: Callable[..., float]) -> Callable[..., Term]:
+    """Its derivative is 0, so its result is a plain number."""
+    return staticmethod(lambda *terms: function(*map(get_data, terms)))
 
 
 class ValueNamespace:
@@ -40,41 +44,25 @@ class ValueNamespace:
         self.operation_name = ""  # of the rule that is running, for the error of a singular node
         self._softmax = cache(softmax)  # the rule of each output needs all the outputs
 
-    def exp(self, x: Term) -> Term:
-        return to_value(x).exp()
+    exp = _make_primitive(Value.exp)
+    sin = _make_primitive(Value.sin)
+    cos = _make_primitive(Value.cos)
+    sigmoid = _make_primitive(Value.sigmoid)
+    softplus = _make_primitive(Value.softplus)
+    sum, logsumexp = staticmethod(total), staticmethod(logsumexp)
+
+    sign = _make_piecewise_constant(FLOATS.sign)
+    greater = _make_piecewise_constant(FLOATS.greater)
+    less_equal = _make_piecewise_constant(FLOATS.less_equal)
+    equal = _make_piecewise_constant(FLOATS.equal)
 
     def log(self, x: Term) -> Term:
         if get_data(x) == 0:  # in the partial for a target, which a pass seldom needs
             return make_singular_node(-math.inf, [x], self.operation_name)
         return to_value(x).log()
 
-    def sin(self, x: Term) -> Term:
-        return to_value(x).sin()
-
-    def cos(self, x: Term) -> Term:
-        return to_value(x).cos()
-
-    def sign(self, x: Term) -> Term:
-        return FLOATS.sign(get_data(x))
-
-    def sigmoid(self, x: Term) -> Term:
-        return to_value(x).sigmoid()
-
-    def softplus(self, x: Term) -> Term:
-        return to_value(x).softplus()
-
-    def sum(self, xs: Iterable[Term]) -> Term:
-        return total(xs)
-
-    def logsumexp(self, xs: Sequence[Term]) -> Term:
-        return logsumexp(xs)
-
     def softmax(self, xs: Sequence[Term]) -> Sequence[Term]:
         return self._softmax(tuple(xs))
-
-    greater = _make_comparison(FLOATS.greater)
-    less_equal = _make_comparison(FLOATS.less_equal)
-    equal = _make_comparison(FLOATS.equal)
 
     def xmuly(self, x: Term, y: Term) -> Term:
         factor, other = (y, x) if isinstance(x, Value) else (x, y)

@@ -36,7 +36,8 @@ class Expression:
         return Negation((self,))
 
     def __mul__(self, other: ExpressionLike) -> Expression:
-        return self if other == 1 else Product((*get_factors(self), to_expression(other)))
+        factors = self.operands if isinstance(self, Product) and self.operator == "·" else (self,)
+        return self if other == 1 else Product((*factors, to_expression(other)))
 
     def __rmul__(self, other: float) -> Expression:
         if other == 0:
@@ -104,12 +105,10 @@ class Operation(Expression):
         return replace(self, operands=tuple(operands))
 
 
-@dataclass(frozen=True, slots=True)
 class Sum(Operation):
     """a + b + …; a term that is a `Negation` is subtracted."""
 
 
-@dataclass(frozen=True, slots=True)
 class Negation(Operation):
     """−a"""
 
@@ -121,12 +120,10 @@ class Product(Operation):
     operator: Literal["·", "⊙"] = "·"
 
 
-@dataclass(frozen=True, slots=True)
 class Quotient(Operation):
     """a / b"""
 
 
-@dataclass(frozen=True, slots=True)
 class Power(Operation):
     """aᵇ"""
 
@@ -148,7 +145,6 @@ class Call(Operation):
     is_columnwise: bool = False  # `function` maps a matrix's column to a column, like softmax
 
 
-@dataclass(frozen=True, slots=True)
 class Derivative(Operation):
     """The symbol ∂a/∂b. With a third operand, ∂²a/∂b∂c."""
 
@@ -173,7 +169,6 @@ class Matrix(Operation):
         return len(self.operands) // self.column_count, self.column_count
 
 
-@dataclass(frozen=True, slots=True)
 class Transpose(Operation):
     """Aᵀ"""
 
@@ -199,12 +194,6 @@ def to_expression(operand: ExpressionLike) -> Expression:
 
 def get_terms(expression: Expression) -> tuple[Expression, ...]:
     return expression.operands if isinstance(expression, Sum) else (expression,)
-
-
-def get_factors(expression: Expression) -> tuple[Expression, ...]:
-    if isinstance(expression, Product) and expression.operator == "·":
-        return expression.operands
-    return (expression,)
 
 
 def make_sum(terms: Iterable[ExpressionLike]) -> Expression:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
+from typing import Literal
 
 from ..primitives import FLOATS
 from .expressions import (
@@ -24,8 +25,14 @@ def make_call(
     return Call(tuple(map(to_expression, arguments)), Symbol(name), function, is_exact)
 
 
-def _compute_log(x: float) -> float:
-    return math.log(x) if x else -math.inf
+def _make_primitive(
+    name: str, function: Callable[[float], float], is_exact: bool = False
+) -> Callable[..., Expression]:
+    return staticmethod(lambda x: make_call(name, function, x, is_exact=is_exact))
+
+
+def _make_indicator(comparison: Literal[">", "≤", "="]) -> Callable[..., Expression]:
+    return staticmethod(lambda a, b: Indicator((to_expression(a), to_expression(b)), comparison))
 
 
 class ExpressionNamespace:
@@ -38,26 +45,14 @@ class ExpressionNamespace:
     '1 − y²'
     """
 
-    def exp(self, x: ExpressionLike) -> Expression:
-        return make_call("exp", math.exp, x)
-
-    def log(self, x: ExpressionLike) -> Expression:
-        return make_call("ln", _compute_log, x)
-
-    def sin(self, x: ExpressionLike) -> Expression:
-        return make_call("sin", math.sin, x)
-
-    def cos(self, x: ExpressionLike) -> Expression:
-        return make_call("cos", math.cos, x)
-
-    def sign(self, x: ExpressionLike) -> Expression:
-        return make_call("sign", FLOATS.sign, x, is_exact=True)
-
-    def sigmoid(self, x: ExpressionLike) -> Expression:
-        return make_call("sigmoid", FLOATS.sigmoid, x)
-
-    def softplus(self, x: ExpressionLike) -> Expression:
-        return make_call("softplus", FLOATS.softplus, x)
+    exp = _make_primitive("exp", math.exp)
+    log = _make_primitive("ln", lambda x: math.log(x) if x else -math.inf)
+    sin = _make_primitive("sin", math.sin)
+    cos = _make_primitive("cos", math.cos)
+    sign = _make_primitive("sign", FLOATS.sign, is_exact=True)
+    sigmoid = _make_primitive("sigmoid", FLOATS.sigmoid)
+    softplus = _make_primitive("softplus", FLOATS.softplus)
+    greater, less_equal, equal = _make_indicator(">"), _make_indicator("≤"), _make_indicator("=")
 
     def sum(self, xs: Iterable[ExpressionLike]) -> Expression:
         return make_sum(xs)
@@ -69,15 +64,6 @@ class ExpressionNamespace:
         exponentials = [self.exp(x) for x in xs]
         denominator = self.sum(exponentials)
         return [exponential / denominator for exponential in exponentials]
-
-    def greater(self, a: ExpressionLike, b: ExpressionLike) -> Expression:
-        return Indicator((to_expression(a), to_expression(b)), ">")
-
-    def less_equal(self, a: ExpressionLike, b: ExpressionLike) -> Expression:
-        return Indicator((to_expression(a), to_expression(b)), "≤")
-
-    def equal(self, a: ExpressionLike, b: ExpressionLike) -> Expression:
-        return Indicator((to_expression(a), to_expression(b)), "=")
 
     def xmuly(self, x: ExpressionLike, y: ExpressionLike) -> ExpressionLike:
         return 0.0 if x == 0 else x * y

@@ -1,7 +1,6 @@
 """Rounding noise: a float such as 0.1 + 0.2 − 0.3, which stands for 0 and is printed as 0."""
 
 import sys
-from collections.abc import Sequence
 
 EPSILON = sys.float_info.epsilon
 MAX_NOISE = 1e-9  # a larger number is always printed as itself
@@ -18,6 +17,10 @@ def is_tiny(x: float) -> bool:
     return 0 < abs(x) < MAX_NOISE
 
 
+def remove_noise(x: float) -> float:
+    return 0.0 if type(x) is RoundingNoise else x
+
+
 def mark_noise(x: float, error_bound: float) -> float:
     """Return `x`, as `RoundingNoise` if it is tiny and within `error_bound` of 0."""
     return RoundingNoise(x) if is_tiny(x) and abs(x) <= error_bound else x
@@ -32,11 +35,13 @@ def add_with_noise(*terms: float) -> float:
     total = 0.0
     for term in terms:
         total += term
-    return mark_noise(total, _bound_error(terms)) if is_tiny(total) else total
+    if not is_tiny(total):
+        return total
+    return mark_noise(total, sum(abs(x) * get_relative_error(x) for x in terms))
 
 
-def _bound_error(terms: Sequence[float]) -> float:
-    return sum(abs(x) * (2 if type(x) is RoundingNoise else CANCELLATION_TOLERANCE) for x in terms)
+def get_relative_error(x: float) -> float:
+    return 2 if type(x) is RoundingNoise else CANCELLATION_TOLERANCE
 
 
 def multiply_with_noise(a: float, b: float) -> float:

@@ -10,7 +10,7 @@ from ..locales import LANGUAGES, translate
 from ..utils.formatting import find_simple_fraction, format_number
 from ..utils.validation import validate_boolean, validate_choice, validate_integer
 from .expressions import Expression, Line
-from .noise import RoundingNoise
+from .noise import remove_noise
 
 MAX_DIGITS = 17  # enough to identify any float
 EXACT_TOLERANCE = 1e-14  # relative; 0.1 + 0.2 counts as exactly 0.3
@@ -53,8 +53,7 @@ class Style:
         return _find_fraction(x) if self.fractions else None
 
     def format_number(self, x: float, digits: int | None = None) -> str:
-        if type(x) is RoundingNoise:
-            return "0"
+        x = remove_noise(x)
         if (fraction := self.find_fraction(x)) is not None:
             return str(fraction).replace("-", "−")
         text = _format_decimal(x, digits or self.digits)
@@ -62,8 +61,7 @@ class Style:
 
     def round_number(self, x: float, digits: int | None = None) -> float:
         """Return the value that `format_number` prints."""
-        if type(x) is RoundingNoise:
-            return 0.0
+        x = remove_noise(x)
         if self.find_fraction(x) is not None:
             return x
         digits = digits or self.digits
@@ -71,11 +69,14 @@ class Style:
             return float(round(x))
         return float(f"{x:.{digits}g}")
 
+    def to_exact(self, x: float, digits: int | None = None) -> Fraction | float:
+        """Return what `round_number` does as a fraction, if it is finite."""
+        x = self.round_number(x, digits)
+        return (self.find_fraction(x) or Fraction(str(x))) if math.isfinite(x) else x
+
     def is_exact(self, x: float, digits: int | None = None) -> bool:
         """Return whether `x` is printed without rounding."""
-        if x == 0 or math.isinf(x) or type(x) is RoundingNoise:
-            return True
-        return abs(self.round_number(x, digits) - x) <= EXACT_TOLERANCE * abs(x)
+        return math.isclose(self.round_number(x, digits), remove_noise(x), rel_tol=EXACT_TOLERANCE)
 
 
 @lru_cache(maxsize=4096)  # a number is printed again in each equation that reads it

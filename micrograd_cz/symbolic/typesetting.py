@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
-from itertools import batched, groupby
+from itertools import batched, groupby, islice
 
 from .boxes import Box, Boxes, Penalty, Radical, Scripts, Stack, Table, Tagged, Token, is_table
-from .elision import build_matrix, elide
+from .elision import ELLIPSIS, elide
 from .expressions import (
     SQUARE_ROOT,
     Blank,
@@ -30,7 +30,7 @@ from .expressions import (
     Transpose,
     iterate_nodes,
 )
-from .noise import RoundingNoise
+from .noise import remove_noise
 from .style import Style
 
 MAX_STACKED_NODES = 16  # a larger quotient is written with a slash, so that it can be broken
@@ -49,7 +49,7 @@ class Precedence(IntEnum):
 
 type Typeset = tuple[list[Box], Precedence]
 
-_ELLIPSIS = Token("name", "⋯")
+_DOT = Token("operator", "·")
 _MINUS, _PARTIAL, _SLASH = Token("sign", "−"), Token("sign", "∂"), Token("sign", "/")
 
 
@@ -58,7 +58,7 @@ def typeset(content: Line | Expression, style: Style, is_stacked: bool = False) 
     typesetter = _Typesetter(style, is_stacked)
     boxes: list[Box] = []
     for part in [content] if isinstance(content, Expression | str) else content:
-        boxes += _split_prose(part) if isinstance(part, str) else typesetter.visit(part)[0]
+        boxes += _split_prose(part) if isinstance(part, str) else typesetter.build(part)
     return boxes
 
 
@@ -75,8 +75,6 @@ def _split_prose(prose: str) -> list[Box]:
 
 @lru_cache(maxsize=4096)
 def _typeset_script(text: str) -> Boxes:
-    if not text or text.isdecimal():
-        return [Token("number", text)] if text else []
     return [
         Token("number" if part.isdecimal() else "name" if part.isalpha() else "sign", part)
         for part in re.findall(r"\d+|\S", text)
@@ -87,10 +85,15 @@ class _Typesetter:
     def __init__(self, style: Style, is_stacked: bool) -> None:
         self._style, self._is_stacked = style, is_stacked
 
-    def visit(self, node: Expression) -> Typeset:
+    def build(self, node: Expression, required: Precedence = Precedence.NEGATIVE) -> list[Box]:
+        """Return the boxes of `node`, in parentheses if it binds less tightly than `required`."""
+        boxes, precedence = self._visit(node)
+        return boxes if precedence >= required else self._add_fences(boxes)
+
+    def _visit(self, node: Expression) -> Typeset:
         match node:
             case Quantity():
-                boxes, precedence = self.visit(node.symbol)
+                boxes, precedence = self._visit(node.symbol)
                 return [Tagged(boxes, node.key, node.role)], precedence
             case Number():
                 return self._visit_number(node)
@@ -105,42 +108,33 @@ class _Typesetter:
             case Call(arguments, name):
                 return self._visit_call(name, arguments)
             case Negation((operand,)):
-                return [
-                    _MINUS,
-                    *self._visit_operand(operand, Precedence.QUOTIENT),
-                ], Precedence.NEGATIVE
+                return [_MINUS, *self.build(operand, Precedence.QUOTIENT)], Precedence.NEGATIVE
             case Chain(operands, relations):
-                boxes = self.visit(operands[0])[0]
+                boxes = self.build(operands[0])
                 for relation, operand in zip(relations, operands[1:]):
-                    boxes += [
-                        Token("operator", relation, Penalty.RELATION),
-                        *self.visit(operand)[0],
-                    ]
+                    boxes += [Token("operator", relation, Penalty.RELATION), *self.build(operand)]
                 return boxes, Precedence.NEGATIVE
             case Quotient():
                 return self._visit_quotient(node)
             case Power((base, exponent)):
-                return self._add_superscript(
-                    base, _Typesetter(self._style, False).visit(exponent)[0]
-                )
+                return self._add_superscript(base, typeset(exponent, self._style))
             case Transpose((operand,)):
                 return self._add_superscript(operand, [Token("name", "T")])
             case Indicator((a, b), comparison):
-                boxes = [*self.visit(a)[0], Token("operator", comparison), *self.visit(b)[0]]
+                boxes = [*self.build(a), Token("operator", comparison), *self.build(b)]
                 return self._add_fences(boxes, "[]"), Precedence.ATOM
             case Summation((body,), index_set):
                 sigma = Scripts(Token("sign", "Σ"), _typeset_script(index_set))
-                body_boxes = self._visit_operand(body, Precedence.QUOTIENT)
+                body_boxes = self.build(body, Precedence.QUOTIENT)
                 return [sigma, Token("separator", " "), *body_boxes], Precedence.QUOTIENT
-            case Matrix():
-                return self.visit(node.symbol) if node.symbol else self._visit_matrix(node)
+            case Matrix(symbol=Expression() as symbol):
+                return self._visit(symbol)
+            case Matrix(entries, column_count):
+                rows = list(batched(map(self.build, entries), column_count, strict=True))
+                return [Table(rows, node.full_shape or node.shape)], Precedence.ATOM
             case Blank(length):
                 return [Token("blank", "_" * length)], Precedence.ATOM
         raise TypeError(f"expected an expression; got {node!r:.60}")
-
-    def _visit_operand(self, node: Expression, required: Precedence) -> list[Box]:
-        boxes, precedence = self.visit(node)
-        return boxes if precedence >= required else self._add_fences(boxes)
 
     def _add_fences(self, boxes: Sequence[Box], fences: str = "()") -> list[Box]:
         is_tall = self._is_stacked and any(map(_is_tall, boxes))
@@ -150,15 +144,13 @@ class _Typesetter:
     def _visit_symbol(self, symbol: Symbol) -> Typeset:
         box: Box = Token("name", symbol.name)
         if symbol.subscript or symbol.superscript:
-            box = Scripts(
-                box, _typeset_script(symbol.subscript), _typeset_script(symbol.superscript)
-            )
+            box = Scripts(box, *map(_typeset_script, (symbol.subscript, symbol.superscript)))
         if symbol.is_compound:
             return [box], Precedence.NEGATIVE
         return [box], Precedence.POWER if symbol.superscript.isdecimal() else Precedence.ATOM
 
     def _visit_number(self, number: Number) -> Typeset:
-        value = 0.0 if type(number.value) is RoundingNoise else number.value
+        value = remove_noise(number.value)
         magnitude = abs(value)
         fraction = self._style.find_fraction(magnitude)
         boxes: list[Box]
@@ -170,13 +162,12 @@ class _Typesetter:
             text = self._style.format_number(magnitude, number.digits)
             boxes, precedence = [Token("number", text)], Precedence.ATOM
             mantissa, _, exponent = text.partition("e")
-            if exponent:
-                precedence = Precedence.PRODUCT if self._is_stacked else Precedence.POWER
             if exponent and self._is_stacked:
-                power = Scripts(
-                    Token("number", "10"), (), _typeset_script(exponent.replace("-", "−"))
-                )
-                boxes = [Token("number", mantissa), Token("operator", "·"), power]
+                power = _typeset_script(exponent.replace("-", "−"))
+                boxes = [Token("number", mantissa), _DOT, Scripts(Token("number", "10"), (), power)]
+                precedence = Precedence.PRODUCT
+            elif exponent:
+                precedence = Precedence.POWER
         if value < 0:
             boxes, precedence = [_MINUS, *boxes], Precedence.NEGATIVE
         if number.key is not None or number.role or number.is_result:
@@ -184,23 +175,18 @@ class _Typesetter:
         return boxes, precedence
 
     def _visit_sum(self, terms: Sequence[Expression]) -> Typeset:
-        first, *others = elide(terms, self._style.max_terms)
-        boxes: list[Box] = [_ELLIPSIS] if first is None else self.visit(first)[0]
+        first, *others = (term or ELLIPSIS for term in elide(terms, self._style.max_terms))
+        boxes = self.build(first)
         for term in others:
-            sign = "+"
-            if isinstance(term, Negation):
-                sign, term = "−", term.operands[0]
-            boxes.append(Token("operator", sign, Penalty.SUM))
-            boxes += [_ELLIPSIS] if term is None else self._visit_operand(term, Precedence.QUOTIENT)
+            sign, term = ("−", term.operands[0]) if isinstance(term, Negation) else ("+", term)
+            boxes += [Token("operator", sign, Penalty.SUM), *self.build(term, Precedence.QUOTIENT)]
         return boxes, Precedence.SUM
 
     def _visit_product(self, product: Product) -> Typeset:
         first, *others = product.operands
-        factors = [self._visit_operand(factor, Precedence.PRODUCT) for factor in others]
+        factors = [self.build(factor, Precedence.PRODUCT) for factor in others]
         is_negative = isinstance(first, Negation)
-        boxes = (
-            self.visit(first)[0] if is_negative else self._visit_operand(first, Precedence.PRODUCT)
-        )
+        boxes = self.build(first, Precedence.NEGATIVE if is_negative else Precedence.PRODUCT)
         if product.operator == "⊙" and isinstance(first, Product) and first.operator == "·":
             boxes = self._add_fences(boxes)
         if _is_half(first) and factors and _starts_with_fence(factors[0]):
@@ -215,28 +201,28 @@ class _Typesetter:
     def _visit_quotient(self, quotient: Quotient) -> Typeset:
         numerator, denominator = quotient.operands
         if isinstance(numerator, Negation):
-            return self.visit(-Quotient((*numerator.operands, denominator)))
+            return self._visit(-Quotient((*numerator.operands, denominator)))
         if self._is_stacked and _can_be_stacked(quotient):
-            return [Stack(self.visit(numerator)[0], self.visit(denominator)[0])], Precedence.PRODUCT
+            return [Stack(self.build(numerator), self.build(denominator))], Precedence.PRODUCT
         is_product = isinstance(numerator, Product)
         return [
-            *self._visit_operand(numerator, Precedence.PRODUCT if is_product else Precedence.POWER),
+            *self.build(numerator, Precedence.PRODUCT if is_product else Precedence.POWER),
             Token("operator", "/", Penalty.PRODUCT),
-            *self._visit_operand(denominator, Precedence.POWER),
+            *self.build(denominator, Precedence.POWER),
         ], Precedence.QUOTIENT
 
     def _visit_derivative(self, derivative: Derivative) -> Typeset:
         function, *variables = derivative.operands
         order = _typeset_script(str(len(variables)))
         above: list[Box] = [Scripts(_PARTIAL, (), order) if len(variables) > 1 else _PARTIAL]
-        above += self._visit_operand(function, Precedence.ATOM)
+        above += self.build(function, Precedence.ATOM)
         below: list[Box] = []
         for variable, repeats in groupby(variables):
             below.append(_PARTIAL)
             if (power := len([*repeats])) > 1:
                 below += self._add_superscript(variable, _typeset_script(str(power)))[0]
             else:
-                below += self._visit_operand(variable, Precedence.ATOM)
+                below += self.build(variable, Precedence.ATOM)
         boxes = [Stack(above, below)] if self._is_stacked else [*above, _SLASH, *below]
         return [*boxes], Precedence.PRODUCT
 
@@ -246,29 +232,17 @@ class _Typesetter:
             if boxes:
                 mark = self._style.translate("steps.separator").strip()
                 boxes += [Token("sign", mark), Token("separator", " ", Penalty.SUM)]
-            boxes += [_ELLIPSIS] if argument is None else self.visit(argument)[0]
+            boxes += self.build(argument or ELLIPSIS)
         if self._is_stacked and name == SQUARE_ROOT:
             return [Radical(boxes)], Precedence.POWER
         is_matrix = len(boxes) == 1 and isinstance(boxes[0], Table)  # it has its own brackets
-        return [
-            *self.visit(name)[0],
-            *(boxes if is_matrix else self._add_fences(boxes)),
-        ], Precedence.ATOM
+        return self.build(name) + (boxes if is_matrix else self._add_fences(boxes)), Precedence.ATOM
 
     def _add_superscript(self, base: Expression, superscript: Boxes) -> Typeset:
-        *boxes, last = self._visit_operand(base, Precedence.ATOM)
+        *boxes, last = self.build(base, Precedence.ATOM)
         if _has_superscript(last):
             *boxes, last = self._add_fences([*boxes, last])
         return [*boxes, Scripts(last, (), superscript)], Precedence.POWER
-
-    def _visit_matrix(self, matrix: Matrix) -> Typeset:
-        def get_entry(row: int, column: int) -> Expression:
-            return matrix.operands[row * matrix.column_count + column]
-
-        shown = build_matrix(matrix.shape, get_entry, None, self._style.max_terms is not None)
-        cells = [self.visit(entry)[0] for entry in shown.operands]
-        rows = list(batched(cells, shown.column_count, strict=True))
-        return [Table(rows, matrix.full_shape or matrix.shape)], Precedence.ATOM
 
 
 def _increase_penalty(box: Box) -> Box:
@@ -299,7 +273,5 @@ def _is_tall(box: Box) -> bool:
 
 
 def _can_be_stacked(quotient: Quotient) -> bool:
-    for count, node in enumerate(iterate_nodes(quotient)):
-        if count >= MAX_STACKED_NODES or isinstance(node, Matrix):
-            return False
-    return True
+    nodes = list(islice(iterate_nodes(quotient), MAX_STACKED_NODES + 1))
+    return len(nodes) <= MAX_STACKED_NODES and not any(isinstance(x, Matrix) for x in nodes)

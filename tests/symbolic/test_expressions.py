@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from micrograd_cz.ops import TABLE, make_sigmoid_op
-from micrograd_cz.symbolic.evaluation import evaluate, evaluate_entries_exactly
+from micrograd_cz.symbolic.evaluation import evaluate, evaluate_entries
 from micrograd_cz.symbolic.expressions import Number, Quantity, Symbol
 from micrograd_cz.symbolic.labels import parse_label
 from micrograd_cz.symbolic.latex import escape_latex, to_latex
@@ -31,7 +31,7 @@ leaves = st.sampled_from([-3, -0.5, 0.25, 2, 1e-7]).map(lambda x: (Number(x), Fr
 
 
 def evaluate_exactly(expression):
-    return evaluate_entries_exactly(expression, lambda leaf: Fraction(str(leaf.value)))
+    return evaluate_entries(expression, lambda leaf: Fraction(str(leaf.value)))
 
 
 def apply_operation(operation, a, b):
@@ -72,7 +72,7 @@ def test_operands_are_overridden_by_key():
     y = Quantity(Symbol("y"), 0.5, key="y")
     assert evaluate(1 - y**2, {"y": 2}) == -3
     assert math.isnan(evaluate(EXPRESSIONS.log(y), {"y": -1}))
-    assert evaluate_exactly(EXPRESSIONS.exp(y)) is None
+    assert isinstance(*evaluate_exactly(EXPRESSIONS.exp(y)), float)
 
 
 @pytest.mark.parametrize(

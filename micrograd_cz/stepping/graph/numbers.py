@@ -7,14 +7,7 @@ from functools import cached_property
 from ...derivatives.recomputation import is_stale
 from ...engine import Value
 from ...functions import compute_node_gradients
-from ...symbolic.noise import (
-    CANCELLATION_TOLERANCE,
-    EPSILON,
-    RoundingNoise,
-    is_tiny,
-    mark_noise,
-    multiply_with_noise,
-)
+from ...symbolic.noise import EPSILON, RoundingNoise, get_relative_error, is_tiny, mark_noise
 
 MAX_PROBED_INPUTS = 16  # probing one partial derivative recomputes all those of its node
 
@@ -50,11 +43,8 @@ class GraphNumbers:
         for node in reversed(self._nodes):
             for slot, input in enumerate(node.inputs):
                 local = self.get_local(node, slot)
-                tolerance = 2 if type(local) is RoundingNoise else CANCELLATION_TOLERANCE
-                error = multiply_with_noise(
-                    math.hypot(errors[node], tolerance * gradients[node]), local
-                )
-                errors[input] = math.hypot(errors[input], error)
+                error = math.hypot(errors[node], get_relative_error(local) * gradients[node])
+                errors[input] = math.hypot(errors[input], error and local and error * local)
         return {node: mark_noise(gradient, errors[node]) for node, gradient in gradients.items()}
 
     def validate_values(self) -> None:

@@ -53,7 +53,10 @@ class ValueStep(GraphStep):
     def get_formulas(self, style: Style, form: Form = "full") -> list[Line]:
         if form == "full" and self._graph.get_equations(self.node).is_stale:
             return [
-                [self.equation.to_chain(style, "result"), f" ({style.translate('steps.stale')})"]
+                [
+                    Equation(self.equation.left).to_chain(style),
+                    f" ({style.translate('steps.stale')})",
+                ]
             ]
         return super().get_formulas(style, form)
 

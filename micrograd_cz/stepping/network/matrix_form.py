@@ -9,7 +9,7 @@ from functools import partial
 
 from ...network import BIAS, NeuronGraph
 from ...primitives import FLOATS
-from ...symbolic.elision import build_matrix
+from ...symbolic.elision import DIAGONAL_ELLIPSIS, ELLIPSIS, VERTICAL_ELLIPSIS, elide
 from ...symbolic.equation import Equation
 from ...symbolic.expressions import (
     Call,
@@ -30,6 +30,7 @@ from .neuron_form import EQUATION_KINDS, NeuronForm
 from .quantities import QUANTITY_KINDS
 
 W_WITHOUT_BIASES = "W\u0304"
+MAX_PRINTED_ROWS, MAX_PRINTED_COLUMNS = 8, 6  # six columns fit a terminal
 
 
 def validate_matrix_form(graph: NeuronGraph) -> None:
@@ -153,12 +154,17 @@ class MatrixForm(NeuronForm):
         get_entry: Callable[[int, int], Expression],
         symbol: Expression,
     ) -> Matrix:
-        return build_matrix(
-            (len(rows), len(columns)),
-            lambda row, column: get_entry(rows[row], columns[column]),
-            symbol,
-            is_elided=self.max_terms is not None,
-        )
+        """With `max_terms`, only the corners of a large matrix are built."""
+
+        def get_cell(row: int | None, column: int | None) -> Expression:
+            if row is None:
+                return DIAGONAL_ELLIPSIS if column is None else VERTICAL_ELLIPSIS
+            return ELLIPSIS if column is None else get_entry(row, column)
+
+        shown_rows = elide(rows, self.max_terms and MAX_PRINTED_ROWS)
+        shown_columns = elide(columns, self.max_terms and MAX_PRINTED_COLUMNS)
+        entries = tuple(get_cell(row, column) for row in shown_rows for column in shown_columns)
+        return Matrix(entries, len(shown_columns), symbol, (len(rows), len(columns)))
 
     def _get_matrix_symbol(self, kind: str, layer: int) -> Expression:
         symbols, notation, j = self.symbols, self.symbols.notation, self.graph.layers[layer][0]
