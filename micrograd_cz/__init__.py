@@ -8,13 +8,7 @@ lazy from .checking.engines.check import check_engine
 lazy from .checking.gradients.check import assert_gradients, gradcheck, gradcheck_parameters
 lazy from .checking.networks.diagnosis import diagnose_gradient
 lazy from .checking.networks.packing import pack_weights
-lazy from .derivatives import (
-    compute_gradient,
-    compute_hessian,
-    compute_jacobian,
-    compute_jvp,
-    recompute,
-)
+lazy from .derivatives import compute_gradient, compute_hessian, compute_jacobian, compute_jvp
 lazy from .engine import Value
 lazy from .exercises.exercise_set import load_exercises
 lazy from .exercises.generation import generate_exercises
@@ -25,6 +19,7 @@ lazy from .nn import MLP, DAGNetwork, Layer, Module, Neuron
 lazy from .serialization import from_state_dict, load, save, to_state_dict
 lazy from .stepping.explanations.gradient import explain_gradient
 lazy from .stepping.explanations.perturbation import perturb_input
+lazy from .stepping.explanations.recomputation import recompute
 lazy from .stepping.explanations.tree import format_graph
 lazy from .stepping.graph.stepper import Stepper
 lazy from .stepping.network.backprop import backprop

@@ -15,7 +15,7 @@ from .namespace import (
     make_singular_node,
     sum_terms,
 )
-from .recomputation import validate_unchanged
+from .staleness import validate_unchanged
 from .subgraph import Values, find_dependent_nodes, validate_root, validate_values
 
 

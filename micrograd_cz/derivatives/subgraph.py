@@ -5,8 +5,7 @@ from typing import Any
 
 from ..engine import Value, toposort_interior_nodes
 from ..protocols import resolve_partials
-from ..protocols.node import is_foreign_node, reject_foreign_node
-from .foreign import get_original
+from ..protocols.node import reject_foreign_node
 
 type Values = Value | Iterable[Value]
 
@@ -47,20 +46,3 @@ def find_dependent_nodes(ys: Iterable[Value], xs: Sequence[Value]) -> list[Value
                 order.append(node)
         visited.add(y)
     return resolve_partials(order)
-
-
-def find_node(nodes: Sequence[Value], node: Value | str, parameter: str) -> Value:
-    """Return the one of `nodes` that is `node`, or has it as its label."""
-    if isinstance(node, str):
-        matches = [each for each in nodes if node and each.label == node]
-    elif isinstance(node, Value) or is_foreign_node(node):
-        matches = [each for each in nodes if each is node or get_original(each) is node]
-    else:
-        raise TypeError(f"{parameter} must be a node of the graph or its label; got {node!r:.60}")
-    if not matches:
-        raise ValueError(f"{parameter}: {node!r:.60} is not a node of this graph")
-    if len(matches) > 1:
-        raise ValueError(
-            f"{parameter}: {len(matches)} nodes have the label {node!r}; pass the node"
-        )
-    return matches[0]

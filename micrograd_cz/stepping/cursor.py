@@ -2,9 +2,9 @@
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence, Sized
 from dataclasses import replace
-from typing import overload
+from typing import Any, overload
 
 from ..documents import FORMATS_BY_SUFFIX, Document, Format, Section
 from ..symbolic.expressions import Line
@@ -34,15 +34,15 @@ class BoundaryMessage(Text):
         return False
 
 
-def select_excerpt(indices: range) -> Sequence[int | None]:
-    """Return `indices`, or if there are too many to print, both ends with None between them."""
-    if len(indices) <= MAX_PRINTED_STEPS:
-        return indices
-    return [*indices[:EXCERPT_STEP_COUNT], None, *indices[-EXCERPT_STEP_COUNT:]]
+def select_excerpt[T](items: Sequence[T]) -> Sequence[T | None]:
+    """Return `items`, or if there are too many to print, both ends with None between them."""
+    if len(items) <= MAX_PRINTED_STEPS:
+        return items
+    return [*items[:EXCERPT_STEP_COUNT], None, *items[-EXCERPT_STEP_COUNT:]]
 
 
-def format_omission(indices: range, style: Style) -> str:
-    return style.translate("steps.omitted", len(indices) - 2 * EXCERPT_STEP_COUNT)
+def format_omission(items: Sized, style: Style) -> str:
+    return style.translate("steps.omitted", len(items) - 2 * EXCERPT_STEP_COUNT)
 
 
 class Cursor[S: Step, Target](Printable, ABC):
@@ -84,17 +84,17 @@ class Cursor[S: Step, Target](Printable, ABC):
     def get_settings(self, style: Style) -> list[Line]:
         return []
 
-    def get_summary(self, style: Style, blank: bool = False) -> list[Line]:
-        """Return the lines that follow the last step."""
+    def get_summary(self, style: Style, blank: bool = False) -> list[Section]:
+        """Return what follows the last step."""
         return []
 
     @overload
     def __getitem__(self, index: int) -> S: ...
     @overload
-    def __getitem__(self, index: slice) -> StepList[S]: ...
-    def __getitem__(self, index: int | slice) -> S | StepList[S]:
+    def __getitem__(self, index: slice) -> StepRange[S]: ...
+    def __getitem__(self, index: int | slice) -> S | StepRange[S]:
         if isinstance(index, slice):
-            return StepList(map(self._get_step, range(len(self))[index]))
+            return StepRange(self, range(len(self))[index])
         if not -len(self) <= operator.index(index) < len(self):
             raise IndexError(f"index {index} is out of range for {len(self)} steps, counted from 0")
         return self._get_step(operator.index(index) % len(self))
@@ -108,21 +108,23 @@ class Cursor[S: Step, Target](Printable, ABC):
         if self.position == len(self):
             return BoundaryMessage(self.style.translate("steps.at end"))
         self.position += 1
-        return self._get_step(self.position - 1)
+        return self[self.position - 1]
 
     def back(self) -> S | BoundaryMessage:
         """Undo the latest step, and return it."""
         if self.position == 0:
             return BoundaryMessage(self.style.translate("steps.at start"))
         self.position -= 1
-        return self._get_step(self.position)
+        return self[self.position]
 
     def run(self, until: Target | None = None) -> StepRange[S]:
         """Advance to the end, or until `until` is complete, and return the steps taken."""
         start = self.position
         self.position = max(start, len(self) if until is None else self._find_position(until))
-        progress = self.style.translate("steps.progress", start, len(self))
-        return StepRange(self._get_step, range(start, self.position), progress)
+        return self[start : self.position]
+
+    def format_progress(self) -> str:
+        return self.style.translate("steps.progress", self.position, len(self))
 
     def reset(self) -> None:
         """Set `position` to 0."""
@@ -163,56 +165,37 @@ class Cursor[S: Step, Target](Printable, ABC):
         sections = build_sections(selected, style, blank, general, blank and standalone)
         if steps is not None:
             return render_worksheet(Document("", sections), format, style, standalone)
-        sections[:0] = (
-            Section("", self.get_settings(style)),
-            Section(style.translate("steps.givens"), self.get_given_lines(style)),
-        )
-        if summary := self.get_summary(style, blank):
-            sections.append(Section(style.translate("steps.error change"), summary))
-        title = self.get_title(style)
-        return render_worksheet(Document(title, sections), format, style, standalone)
+        settings = Section("", self.get_settings(style))
+        givens = Section(style.translate("steps.givens"), self.get_given_lines(style))
+        sections = [settings, givens, *sections, *self.get_summary(style, blank)]
+        document = Document(self.get_title(style), sections)
+        return render_worksheet(document, format, style, standalone)
 
 
-class _PrintedSteps[S: Step](Printable, Sequence[S]):
-    """Prints its steps one below the other, or only both ends if there are many."""
+class StepRange[S: Step](Printable, Sequence[S]):
+    """A slice of a cursor, such as the steps that `run()` took. Each is built when it is read."""
 
-    _empty_text = "[]"
-
-    def _join_steps(self, render: Callable[[S], str], separator: str) -> str:
-        indices = range(len(self))
-        parts = [
-            format_omission(indices, self[0].style) if index is None else render(self[index])
-            for index in select_excerpt(indices)
-        ]
-        return separator.join(parts) or self._empty_text
-
-    def to_text(self) -> str:
-        return self._join_steps(Step.to_text, "\n")
-
-    def _repr_markdown_(self) -> str:
-        return self._join_steps(Step._repr_latex_, "\n\n")
-
-
-class StepList[S: Step](list[S], _PrintedSteps[S]):
-    """A slice of a stepper or a trace."""
-
-    __repr__ = __str__ = Printable.__repr__
-
-
-class StepRange[S: Step](_PrintedSteps[S]):
-    """The steps that one `run()` took. Each is built when it is read."""
-
-    def __init__(self, get_step: Callable[[int], S], indices: range, empty_text: str) -> None:
-        self._get_step, self._indices, self._empty_text = get_step, indices, empty_text
+    def __init__(self, cursor: Cursor[S, Any], indices: range) -> None:
+        self._cursor, self._indices = cursor, indices
 
     def __len__(self) -> int:
         return len(self._indices)
 
-    @overload
-    def __getitem__(self, index: int) -> S: ...
-    @overload
-    def __getitem__(self, index: slice) -> StepList[S]: ...
-    def __getitem__(self, index: int | slice) -> S | StepList[S]:
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
-            return StepList(map(self._get_step, self._indices[index]))
-        return self._get_step(self._indices[index])
+            return StepRange(self._cursor, self._indices[index])
+        return self._cursor[self._indices[index]]
+
+    def _render_steps(self, render: Callable[[S], str]) -> list[str]:
+        omission = format_omission(self, self._cursor.style)
+        parts = [render(step) if step else omission for step in select_excerpt(self)]
+        return parts or [self._cursor.format_progress()]
+
+    def to_text(self) -> str:
+        return "\n".join(self._render_steps(Step.to_text))
+
+    def _repr_markdown_(self) -> str:
+        return "\n\n".join(self._render_steps(Step._repr_latex_))

@@ -1,8 +1,9 @@
 """What every step offers, whether of a `Stepper` or of a trace."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
-from typing import Literal
+from collections.abc import Hashable, Sequence, Sized
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from ..symbolic.equation import Equation, Form
 from ..symbolic.expressions import Expression, Line
@@ -15,16 +16,16 @@ from ..utils.formatting import Printable
 type Phase = Literal["forward", "backward", "gradient", "update", "tangent"]
 
 
-class Step(Printable, ABC):
-    """One step. It prints as text of 80 columns, and Jupyter typesets it."""
+@dataclass(eq=False, repr=False)
+class Step[Pass: Sized = Any](Printable, ABC):
+    """One step. It prints as text of 80 columns, and Jupyter typesets it. `number` is from 1."""
 
-    key: Hashable
-    phase: Phase
-
-    def __init__(self, number: int, step_count: int, style: Style, shows_general: bool) -> None:
-        self.number = number  # from 1
-        self.style = style
-        self._step_count, self.shows_general = step_count, shows_general
+    _pass: Pass
+    number: int
+    style: Style
+    shows_general: bool
+    key: Hashable = field(init=False)
+    phase: Phase = field(init=False)
 
     def __eq__(self, other: object) -> bool:
         is_same_step = isinstance(other, Step) and self.number == other.number
@@ -62,11 +63,11 @@ class Step(Printable, ABC):
         return style.translate(f"steps.{self.phase}")
 
     def get_heading(self, style: Style) -> str:
-        return style.translate("steps.step", self.number, self._step_count)
+        return style.translate("steps.step", self.number, len(self._pass))
 
+    @abstractmethod
     def get_formulas(self, style: Style, form: Form = "full") -> list[Line]:
         """Return the equations as lines; see `Equation.to_chain` for `form`."""
-        return [[self.equation.to_chain(style, form)]]
 
     def get_general_formulas(self, style: Style) -> list[Line]:
         general = self.general

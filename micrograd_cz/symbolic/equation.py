@@ -21,7 +21,7 @@ from .expressions import (
 from .noise import remove_noise
 from .style import DEFAULT_STYLE, MAX_DIGITS, Style
 
-type Form = Literal["full", "short", "numbers", "symbols", "blank"]
+type Form = Literal["full", "short", "numbers", "symbols", "blank", "result"]
 
 MAX_RELATIVE_ERROR = 0.005  # of the printed operands' result, if it rounds to another last digit
 ZERO_TOLERANCE = 1e-6  # relative to the operands, of a result that is printed as 0
@@ -59,23 +59,24 @@ class Equation:
         """Return the expression to print, with ≈ wherever a number was rounded.
 
         "full" is left = symbols = numbers = result; "short" omits the numbers, and "numbers" the
-        symbols. "symbols" is left = symbols, and "blank" adds a line.
+        symbols. "result" is left = result, "symbols" is left = symbols, and "blank" adds a line.
         """
         left, right = self.left, self.right
+        is_literal = isinstance(right, Number)
         if form == "symbols":
             return Chain((left,), ()) if right is None else make_chain(left, right, self.relation)
         if form == "blank":
             field: Expression = Blank(max(style.digits, DEFAULT_STYLE.digits) + len("0."))
             if isinstance(left, Matrix):
                 field = replace(left, operands=(field,) * len(left.operands), symbol=None)
-            if right is None or isinstance(right, Number):
+            if right is None or is_literal:
                 return make_chain(left, field)
             return Chain((left, right, field), (self.relation, "="))
 
         result = _substitute(left, is_result=True)
         relation = "=" if all(style.is_exact(x.value) for x in self.results) else "≈"
         is_copy = isinstance(right, Quantity | Matrix)
-        if right is None or isinstance(right, Number) or (is_copy and form == "numbers"):
+        if right is None or is_literal or form == "result" or (is_copy and form == "numbers"):
             return make_chain(left, result, relation)
         if is_copy:
             return Chain((left, right, result), (self.relation, relation))

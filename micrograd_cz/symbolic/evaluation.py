@@ -8,7 +8,6 @@ import math
 import operator
 from collections.abc import Callable, Mapping
 from functools import partial, reduce
-from numbers import Rational
 from typing import Any
 lazy from fractions import Fraction
 
@@ -106,6 +105,10 @@ def _multiply(a: Any, b: Any) -> Any:
     return a and b and a * b
 
 
+def _are_rational(*numbers: object) -> bool:
+    return not any(isinstance(number, float) for number in numbers)
+
+
 def _to_fraction(x: float) -> Fraction:
     """Return 1/3 for 0.3333333333333333, and 1/10 for 0.1."""
     return find_simple_fraction(x) or Fraction(repr(float(x)))
@@ -113,8 +116,8 @@ def _to_fraction(x: float) -> Fraction:
 
 def _compute_power(base: Any, exponent: Any) -> Any:
     result = math.pow(base, exponent)
-    if isinstance(base, Rational) and isinstance(exponent, Rational):
-        power, degree = exponent.numerator, exponent.denominator
+    if _are_rational(base, exponent):
+        power, degree = Fraction(exponent).as_integer_ratio()
         if max(abs(power), degree) <= MAX_EXACT_EXPONENT:
             root = Fraction(base) if degree == 1 else _to_fraction(math.pow(base, 1 / degree))
             return root**power if root**degree == base else result
@@ -123,7 +126,7 @@ def _compute_power(base: Any, exponent: Any) -> Any:
 
 def _call_function(function: Callable[..., float], is_exact: bool, *arguments: Any) -> Any:
     result = function(*map(float, arguments))
-    if not all(isinstance(argument, Rational) for argument in arguments):
+    if not _are_rational(*arguments):
         return result
     if function is math.sqrt:
         return _compute_power(arguments[0], Fraction(1, 2))

@@ -208,15 +208,33 @@ def test_a_closure_is_explained_but_not_repeated():
 
 
 def test_perturbation_lists_each_dependent_node():
-    a, _, L = build_square_example()
+    *_, L = build_square_example()
     perturbation = perturb_input(L, "b", delta=0.5)
     changes = [(node.label, x.predicted, x.actual) for node, x in perturbation.changes.items()]
     assert changes == [("b", 0.5, 0.5), ("u", 1, 1), ("s", 1, 1), ("L", -8, -7)]
     assert "ΔL ≈ ∂L/∂b · Δb = (−16) · 0.5 = −8" in str(perturbation)
     assert "ΔL = L(b + Δb) − L(b) = 9 − 16 = −7" in str(perturbation)
-    a.data = 7
-    with pytest.raises(ValueError, match="changed since the forward pass"):
-        perturb_input(L, "b")
+
+
+def test_perturbation_of_a_stale_graph_starts_from_the_current_inputs():
+    a, b, L = build_square_example()
+    a.data = 1  # L = (b + 1)² at b = −3
+    perturbation = perturb_input(L, b, delta=0.5)
+    assert (perturbation.predicted, perturbation.changes[L].actual) == (-2, -1.75)
+    assert "L(b + Δb) − L(b) = 2.25 − 4 = −1.75" in str(perturbation)
+    assert str(perturbation).startswith("An input has changed")
+    assert L.data == 16
+
+
+def test_an_exact_difference_is_not_called_rounded():
+    x = Value(3, label="x")
+    assert "= 6.002 − 6 = 0.002" in str(perturb_input(2 * x, x))
+
+
+def test_recompute_takes_the_printed_name_of_a_node():
+    w = Value(2, label="w₃₁")
+    y = (w * 3) ** 2
+    assert (recompute(y, {"w31": 1}).data, recompute(y, {"u1": 5}).data) == (9, 25)
 
 
 @settings(max_examples=25)
@@ -268,7 +286,7 @@ def test_stepper_takes_a_graph_of_another_engine_and_names_its_wrong_gradient():
     [
         (lambda y, x: explain_gradient([y], x), TypeError, "one Value"),
         (lambda y, x: explain_gradient(y, "z"), ValueError, "'z' is not a node"),
-        (lambda y, x: explain_gradient(y, 2), TypeError, "node of the graph or its label"),
+        (lambda y, x: explain_gradient(y, 2), TypeError, "a node or its label"),
         (lambda y, x: explain_gradient(y, x, -1), ValueError, "max_paths"),
         (lambda y, x: explain_gradient(y * Value(1, label="a"), "a"), ValueError, "2 nodes"),
         (lambda y, x: perturb_input(y, x, 1e-30), ValueError, "delta must change"),

@@ -155,7 +155,7 @@ def test_forward_pass_comes_first_and_values_appear_in_order():
     assert stepper.run()[-1].total == -16
 
 
-def test_changed_data_gives_the_recorded_derivative_or_raises():
+def test_changed_data_gives_the_recorded_derivative():
     a, b, L = build_square_example()
     earlier = Stepper(L, include_forward_pass=True)
     b.data = 5
@@ -163,8 +163,23 @@ def test_changed_data_gives_the_recorded_derivative_or_raises():
     stepper = Stepper(L)
     stepper.run()
     assert stepper.grad(a) == 16
-    with pytest.raises(ValueError, match="changed since the forward pass"):
-        stepper.worksheet()
+
+
+@pytest.mark.parametrize("include_forward_pass", [False, True])
+def test_worksheet_of_a_stale_graph_marks_the_node_and_prints_no_false_equation(
+    include_forward_pass,
+):
+    _, b, L = build_square_example()
+    b.data = 5
+    sheet = " ".join(Stepper(L, include_forward_pass=include_forward_pass).worksheet().split())
+    assert "u = −6 (an input has changed" in sheet
+    assert "∂u/∂a = −3 (an input has changed" in sheet
+    assert "2 · 5" not in sheet
+
+
+def test_automatic_names_avoid_a_label_that_is_typeset_alike():
+    u1, u2 = Value(1, label="u1"), Value(2, label="u_2")
+    assert "s₁ = u1 · u_2" in str(Stepper(u1 * u2 + 1))
 
 
 def test_each_node_whose_input_has_changed_is_marked():
@@ -266,7 +281,7 @@ def test_an_exact_rule_of_a_rounded_operand_is_exact():
 
 
 def test_infinity_times_zero_is_explained():
-    assert "∞ · 0 ≈ 0 (an inactive edge)" in str(Stepper(Value(-1).relu().sqrt())[1])
+    assert "∞ · 0 = 0 (an inactive edge)" in str(Stepper(Value(-1).relu().sqrt())[1])
 
 
 def test_tangent_of_a_numbered_label_has_the_dot_on_its_letter():

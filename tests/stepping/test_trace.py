@@ -195,10 +195,10 @@ def test_general_formula_precedes_the_substitution(net221):
     assert backprop(net221, [1, 2], 1).worksheet(general=True).count("Σ_(r∈j→)") == 1
 
 
-def test_slices_are_lists_of_steps(net221):
+def test_slices_are_sequences_of_steps(net221):
     trace = backprop(net221, [1, 2], 1)
     assert trace[10:14] == [trace[i] for i in range(10, 14)]
-    assert isinstance(trace[::-5], list)
+    assert [step.number for step in trace[::-5][1:3]] == [17, 12]
     assert str(trace[20:]) == f"{trace[20]}\n{trace[21]}"
     assert trace[5:5] == []
 

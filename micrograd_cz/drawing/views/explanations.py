@@ -54,7 +54,6 @@ def _highlight_edges(
     return Overlay(
         states,
         edge_states={edge: edge_states.get(edge, "muted") for edge in all_edges},
-        values={node: report.graph.numbers.get_value(node) for node in nodes},
     )
 
 
@@ -98,7 +97,9 @@ def _overlay_changes(report: Perturbation, style: Style) -> Overlay:
     ]
     overlay = _highlight_edges(report, edges, "forward")
     caption = report.format_summary(style)
-    return overlay._replace(notes=notes, gradients={}, caption=caption, legend=legend)
+    return overlay._replace(
+        notes=notes, values=report.values, gradients={}, caption=caption, legend=legend
+    )
 
 
 def _format_change(change: float, role: Role) -> Line:

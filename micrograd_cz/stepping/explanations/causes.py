@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from ...derivatives.paths import Path
 from ...engine import Value
-from ...symbolic.noise import RoundingNoise
+from ...symbolic.noise import remove_noise
 
 TINY = 0.01  # a gradient below it is explained, and so is one below this fraction of a path
 SMALL_FRACTION = 0.1  # of an activation's greatest slope, or of the sum of all |product|
@@ -54,7 +54,7 @@ def find_causes(gradient: float, paths: Sequence[Path], magnitude: float) -> lis
 def _classify_edge(node: Value, local: float) -> CauseKind | None:
     assert node.op is not None
     name = node.op.name.lower()  # micrograd writes "ReLU"
-    local = 0.0 if type(local) is RoundingNoise else abs(local)
+    local = abs(remove_noise(local))
     if name == "relu" and not local:
         return "inactive_relu"
     if local < SMALL_FRACTION * _MAX_SLOPES.get(name, 0) * abs(node.op.steepness):

@@ -73,18 +73,18 @@ class GradientExplanation(Explanation):
         path_sum = PathSum(y, self.variable, self.graph.numbers.get_local)
         self.gradients, self._magnitude = path_sum.gradients, path_sum.magnitude
         self.gradient, self.path_count = self.gradients[self.variable], path_sum.count
-        self.terms = []
-        for node, slot, local, *_ in path_sum.uses[self.variable]:
-            upstream = self.gradients[node]
-            self.terms.append(
-                Term(node, slot, upstream, local, multiply_with_noise(upstream, local))
-            )
+        uses = path_sum.uses[self.variable]
+        self.terms = [self._make_term(use.node, use.slot, use.local) for use in uses]
         self.terms.sort(key=lambda term: (self.graph.node_indices[term.node], term.slot))
         largest_paths = path_sum.find_largest(max(max_paths, 1))
         self.paths, self._largest_paths = largest_paths[:max_paths], largest_paths
         self.remainder = 0.0
         if self.path_count > max_paths:
             self.remainder = add_with_noise(self.gradient, *(-path.product for path in self.paths))
+
+    def _make_term(self, node: Value, slot: int, local: float) -> Term:
+        upstream = self.gradients[node]
+        return Term(node, slot, upstream, local, multiply_with_noise(upstream, local))
 
     @cached_property
     def causes(self) -> list[Cause]:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import NamedTuple, SupportsFloat
 
 from ...derivatives.modes import compute_tangents
-from ...derivatives.recomputation import repeat_operations, validate_unchanged
 from ...derivatives.subgraph import find_dependent_nodes
 from ...engine import Value
 from ...protocols import to_float
@@ -15,13 +14,15 @@ from ...symbolic.expressions import Call, Expression, Line, Number, Quantity, Sy
 from ...symbolic.noise import add_with_noise
 from ...symbolic.style import Style
 from ...symbolic.text import to_text
+from ..graph.numbers import GraphNumbers
 from ..graph.table import MAX_ROWS, Table
+from .recomputation import repeat_operations
 from .report import Explanation, Paragraph
 
 DEFAULT_DELTA = 0.001
 
 
-class Change(NamedTuple):
+class NodeChange(NamedTuple):
     """`predicted` is `derivative` · delta, and `actual` is `new_value` minus the old one."""
 
     derivative: float
@@ -41,7 +42,8 @@ def perturb_input(
 ) -> Perturbation:
     """Add `delta` to `x`, a node or its label, and compare each node's change with its derivative.
 
-    The graph is not changed. As in `recompute`, a Python `if` is not decided again.
+    The graph is not changed. As in `recompute`, a Python `if` is not decided again. If a `.data`
+    has changed since the forward pass, the comparison starts from the graph computed again.
 
     >>> x = Value(3, label="x")
     >>> perturbation = perturb_input(x**2, x, delta=0.5)
@@ -58,34 +60,39 @@ class Perturbation(Explanation):
         self, y: Value, x: Value | str, delta: float, lang: str, digits: int, fractions: bool
     ) -> None:
         super().__init__(y, x, lang, digits, fractions)
-        x, self.delta = self.variable, delta
+        graph, self.delta = self.graph, delta
+        # A stale node has lost the inputs that its numbers come from, so it cannot be perturbed.
+        self.is_recomputed = any(map(graph.numbers.is_stale, graph.nodes))
+        current = repeat_operations(graph.nodes, {}) if self.is_recomputed else {}
+        originals = {copy: node for node, copy in current.items()}
+        x, root = current.get(self.variable, self.variable), current.get(y, y)
         if not math.isfinite(x.data + delta) or x.data + delta == x.data:
             raise ValueError(f"delta must change x = {x.data} to another finite float; got {delta}")
-        order = find_dependent_nodes([y], [x])
-        for node in order:
-            validate_unchanged(node)
-        copies = repeat_operations([x, *order], {x: x.data + delta})
-        tangents = compute_tangents([y], {x: 1.0})
-        self.changes: dict[Value, Change] = {}
-        for node in [x, *order, y]:
+        numbers = GraphNumbers([*originals]) if originals else graph.numbers
+        self.values = {node: numbers.get_value(current.get(node, node)) for node in graph.nodes}
+        order = [x, *find_dependent_nodes([root], [x])]
+        copies = repeat_operations(order, {x: x.data + delta})
+        tangents = compute_tangents([root], {x: 1.0})
+        self.changes: dict[Value, NodeChange] = {}
+        for node in [*order, root]:
             tangent, new_value = tangents.get(node, 0.0), copies.get(node, node).data
             actual = add_with_noise(new_value, -node.data)
-            self.changes[node] = Change(tangent, tangent * delta or 0.0, actual, new_value)
+            change = NodeChange(tangent, tangent * delta or 0.0, actual, new_value)
+            self.changes[originals.get(node, node)] = change
         _, self.predicted, self.actual, _ = self.changes[y]
 
     def get_paragraphs(self, style: Style) -> list[Paragraph]:
         columns = "node", "value", "derivative", "predicted", "actual"
         rows = [[self.format_phrase(f"{column} column", style) for column in columns]]
-        for node in elide(list(self.changes), MAX_ROWS):
-            rows.append(
-                [[VERTICAL_ELLIPSIS], [], [], [], []] if node is None else self._format_row(node)
-            )
+        rows += map(self._format_row, elide(list(self.changes), MAX_ROWS))
         heading, *lines = self.format_summary(style)
         table = Table(rows, "<>>>>")
         return [(heading, [table]), (self.format_phrase("result change", style), lines)]
 
-    def _format_row(self, node: Value) -> list[Line]:
-        numbers = self.graph.numbers.get_value(node), *self.changes[node][:3]
+    def _format_row(self, node: Value | None) -> list[Line]:
+        if node is None:
+            return [[VERTICAL_ELLIPSIS], [], [], [], []]
+        numbers = self.values[node], *self.changes[node][:3]
         return [[self.graph.names.get_definition(node)], *([Number(number)] for number in numbers)]
 
     def format_summary(self, style: Style) -> list[Line]:
@@ -95,11 +102,12 @@ class Perturbation(Explanation):
         dx, dy = Quantity(_prefix_delta(x), self.delta), _prefix_delta(self.y_symbol)
         slope = self.make_gradient(self.variable, change.derivative)
         predicted = Equation(Quantity(dy, change.predicted, role="gradient"), slope * dx, "≈")
-        old_y = Quantity(Call((x,), y), self.graph.numbers.get_value(self.root))
+        old_y = Quantity(Call((x,), y), self.values[self.root])
         new_y = Quantity(Call((x + dx.symbol,), y), change.new_value)
         actual = Equation(Quantity(dy, change.actual), new_y - old_y)
+        phrase = "stale perturbation" if self.is_recomputed else "perturbation"
         return [
-            self.format_phrase("perturbation", style, Equation(dx).to_chain(style)),
+            self.format_phrase(phrase, style, Equation(dx).to_chain(style)),
             self.format_phrase("predicted", style, predicted.to_chain(style)),
             self.format_phrase("actual", style, actual.to_chain(style)),
         ]

@@ -74,9 +74,8 @@ class Explanation(Printable, ABC):
             rows += to_latex_rows(heading, self.style, dialect=dialect)
             for block in blocks:
                 if isinstance(block, Table):
-                    rows.append(rf"\quad {block.to_latex(self.style, dialect)}")
+                    sources = [block.to_latex(self.style, dialect)]
                 else:
-                    rows += [
-                        rf"\quad {row}" for row in to_latex_rows(block, self.style, dialect=dialect)
-                    ]
+                    sources = to_latex_rows(block, self.style, dialect=dialect)
+                rows += [rf"\quad {source}" for source in sources]
         return align_rows(rows)

@@ -4,12 +4,14 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import count
+from functools import cached_property, partial
+from itertools import count, filterfalse, islice
+from string import digits
 
-from ...derivatives.subgraph import find_node
+from ...derivatives.foreign import get_original
 from ...engine import Value
 from ...ops import LOSS_TERMS
+from ...protocols.node import is_foreign_node
 from ...symbolic.expressions import Expression, ExpressionLike, Number, Symbol, make_chain
 from ...symbolic.labels import parse_label
 from ...symbolic.namespace import ExpressionNamespace
@@ -41,7 +43,7 @@ class NodeNames:
         use_counts: Counter[str] = Counter()
         for node, label in self._labels.items():
             use_counts[label] = self._numbers[node] = use_counts[label] + 1
-        used_letters = {label.rstrip(SUBSCRIPTS) for label in use_counts}
+        used_letters = {label.rstrip(f"{SUBSCRIPTS}{digits}_") for label in use_counts}
         self._root_letter, self._interior_letter, self._leaf_letter = (
             next((letter for letter in letters if letter not in used_letters), letters[0] + "′")
             for letters in ("yLEf", "ustq", "vpcr")
@@ -59,19 +61,30 @@ class NodeNames:
         return to_text(self.get_operand(node))
 
     def find_node(self, node: Value | str, parameter: str) -> Value:
-        """Return the node of the graph with this label or name; "u1" is u₁."""
-        if isinstance(node, str) and node not in self._labels.values():
-            name = unicodedata.normalize("NFKC", node)
-            for each in self._nodes:
-                if (
-                    not self.is_literal(each)
-                    and unicodedata.normalize("NFKC", self.get_text(each)) == name
-                ):
-                    return each
-        node = find_node(self._nodes, node, parameter)
-        if self.is_literal(node):
+        """Return the node of the graph that is `node`, or has it as its label or printed name."""
+        if isinstance(node, str):
+            matches = [each for each, label in self._labels.items() if label == node]
+            matches = matches or self._find_printed_name(node)
+        elif isinstance(node, Value) or is_foreign_node(node):
+            matches = [each for each in self._nodes if each is node or get_original(each) is node]
+        else:
+            raise TypeError(f"{parameter} must be a node or its label; got {node!r:.60}")
+        if not matches:
+            raise ValueError(f"{parameter}: {node!r:.60} is not a node of this graph")
+        if len(matches) > 1:
+            raise ValueError(
+                f"{parameter}: {len(matches)} nodes have the label {node!r}; pass the node"
+            )
+        if self.is_literal(matches[0]):
             raise ValueError(f"{parameter} must not be a constant; got {node!r}")
-        return node
+        return matches[0]
+
+    def _find_printed_name(self, name: str) -> list[Value]:
+        """Scripts may be typed as plain characters: "u1" is u₁."""
+        normalize = partial(unicodedata.normalize, "NFKC")
+        nodes = filterfalse(self.is_literal, self._nodes)
+        matches = (node for node in nodes if normalize(self.get_text(node)) == normalize(name))
+        return list(islice(matches, 1))
 
     def is_literal(self, node: Value) -> bool:
         """Return whether `node` is printed as its number, like the 2 in 2 · x."""

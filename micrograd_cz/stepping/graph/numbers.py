@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import cached_property
 
-from ...derivatives.recomputation import is_stale
+from ...derivatives.staleness import is_stale
 from ...engine import Value
 from ...functions import compute_node_gradients
 from ...symbolic.noise import EPSILON, RoundingNoise, get_relative_error, is_tiny, mark_noise
@@ -46,11 +46,6 @@ class GraphNumbers:
                 error = math.hypot(errors[node], get_relative_error(local) * gradients[node])
                 errors[input] = math.hypot(errors[input], error and local and error * local)
         return {node: mark_noise(gradient, errors[node]) for node, gradient in gradients.items()}
-
-    def validate_values(self) -> None:
-        """Raise if a `.data` has changed since the forward pass."""
-        if self.find_stale_nodes():
-            raise ValueError("a .data has changed since the forward pass; compute the graph again")
 
     def find_stale_nodes(self) -> set[Value]:
         return set(filter(self.is_stale, self._nodes))

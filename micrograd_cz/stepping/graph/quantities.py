@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import count
+from typing import NamedTuple
 
 from ...engine import Value
 from ...symbolic.equation import Equation, Form
@@ -16,14 +17,14 @@ from .numbers import GraphNumbers
 MAX_RULE_INPUTS = 64  # past it, a rule that involves every input is not printed
 
 
-class NodeEquations:
+class NodeEquations(NamedTuple):
     """What the edges into one node share. It is built once, since a node may have many inputs."""
 
-    def __init__(self, graph: GraphQuantities, node: Value) -> None:
-        self.node, self.is_stale = node, graph.numbers.is_stale(node)
-        self.formula = graph.names.get_formula(node, graph.get_operand)
-        self.rules = graph.names.get_rules(node, graph.get_operand)
-        self.input_counts = Counter(node.inputs)
+    node: Value
+    is_stale: bool
+    formula: Expression
+    rules: Sequence[Expression | None]
+    input_counts: Counter[Value]
 
 
 class GraphQuantities:
@@ -58,13 +59,22 @@ class GraphQuantities:
     def get_operand(self, node: Value) -> Expression:
         return Number(node.data) if self.names.is_literal(node) else self.get_value_quantity(node)
 
-    def get_equations(self, node: Value) -> NodeEquations:
+    def _get_equations(self, node: Value) -> NodeEquations:
         if self._equations is None or self._equations.node is not node:
-            self._equations = NodeEquations(self, node)
+            is_stale, input_counts = self.numbers.is_stale(node), Counter(node.inputs)
+            formula = self.names.get_formula(node, self.get_operand)
+            rules = self.names.get_rules(node, self.get_operand)
+            self._equations = NodeEquations(node, is_stale, formula, rules, input_counts)
         return self._equations
 
+    def get_value_equation(self, node: Value) -> Equation:
+        """A stale node has no right side here or below, since its inputs would contradict it."""
+        equations = self._get_equations(node)
+        formula = None if equations.is_stale else equations.formula
+        return Equation(self.get_value_quantity(node), formula)
+
     def get_local_equation(self, node: Value, slot: int) -> Equation:
-        equations = self.get_equations(node)
+        equations = self._get_equations(node)
         rule = equations.rules[slot]
         is_long = len(node.inputs) > MAX_RULE_INPUTS and not isinstance(rule, Quantity | Number)
         is_omitted = is_long or equations.is_stale
@@ -72,7 +82,7 @@ class GraphQuantities:
 
     def format_edge(self, node: Value, slot: int, style: Style, form: Form = "short") -> Line:
         """Return "u = a · b, so ∂u/∂a = b = −3"."""
-        equations = self.get_equations(node)
+        equations = self._get_equations(node)
         line: list[str | Expression] = [
             make_chain(self.names[node], equations.formula),
             f", {style.translate('steps.so')} ",
@@ -80,6 +90,8 @@ class GraphQuantities:
         ]
         if equations.input_counts[node.inputs[slot]] > 1:
             line.append(f" ({style.translate('steps.repeated', slot + 1)})")
-        if equations.is_stale:
-            line.append(f" ({style.translate('steps.stale')})")
-        return line
+        return [*line, *self.format_stale_mark(node, style)]
+
+    def format_stale_mark(self, node: Value, style: Style) -> Line:
+        is_stale = self._get_equations(node).is_stale
+        return [f" ({style.translate('steps.stale')})"] if is_stale else []

@@ -68,9 +68,8 @@ class Stepper(Propagation, Cursor[ValueStep | EdgeStep, Value | str]):
     def _find_position(self, target: Value | str) -> int:
         if target == "forward" and self.include_forward_pass:
             return len(self.value_steps)
-        return self.find_contribution(self.names.find_node(target, "until")) or len(
-            self.value_steps
-        )
+        node = self.names.find_node(target, "until")
+        return self.find_contribution(node) or len(self.value_steps)
 
     def get_title(self, style: Style) -> str:
         return style.translate(f"steps.{self.mode} title")
@@ -81,21 +80,18 @@ class Stepper(Propagation, Cursor[ValueStep | EdgeStep, Value | str]):
         return [f"{style.translate(f'steps.{self.mode} start')} ", Equation(seed).to_given(style)]
 
     def get_given_lines(self, style: Style) -> list[Line]:
-        self.numbers.validate_values()
         named_nodes = [node for node in self.nodes if not self.names.is_literal(node)]
         leaves = [self.get_value_quantity(node) for node in named_nodes if node.op is None]
         lines: list[Line] = [format_givens(leaves, style)] if leaves else []
         for node in named_nodes:
             if node.op and not self.include_forward_pass:
-                formula = self.names.get_formula(node, self.get_operand)
-                equation = Equation(self.get_value_quantity(node), formula)
-                lines.append([equation.to_given(style)])
+                given = self.get_value_equation(node).to_given(style)
+                lines.append([given, *self.format_stale_mark(node, style)])
         return [*lines, self.get_introduction(style)]
 
     def to_text(self) -> str:
         current_node = self[max(self.position - 1, 0)].node if len(self) else self.root
-        progress = self.style.translate("steps.progress", self.position, len(self))
-        lines = [progress, *format_node_table(self, current_node, self.style)]
+        lines = [self.format_progress(), *format_node_table(self, current_node, self.style)]
         for node in self.nodes:
             if (expected := get_expected_gradient(node)) is not None:
                 symbol = make_derivative(self.names[self.root], self.names.get_operand(node))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...engine import Value
@@ -22,14 +22,10 @@ from ..steps import Step
 from .propagation import Propagation
 
 
-class GraphStep(Step):
+class GraphStep(Step[Propagation]):
     """A step at `node`."""
 
     node: Value
-
-    def __init__(self, graph: Propagation, number: int, style: Style, general: bool) -> None:
-        super().__init__(number, len(graph), style, general)
-        self._graph = graph
 
     def get_lines(self, style: Style) -> list[Line]:
         first, *others = self.get_formulas(style)
@@ -37,30 +33,25 @@ class GraphStep(Step):
         return [[f"{self.get_heading(style)}: ", *first], *general, *others]
 
 
+@dataclass(eq=False, repr=False)
 class ValueStep(GraphStep):
     """The forward pass computes `result`, the value of `node`."""
 
-    def __init__(self, graph: Propagation, number: int, style: Style, general: bool) -> None:
-        super().__init__(graph, number, style, general)
-        self.node, self.phase = graph.value_steps[number - 1], "forward"
+    def __post_init__(self) -> None:
+        graph = self._pass
+        self.node, self.phase = graph.value_steps[self.number - 1], "forward"
         self.key, self.result = graph.get_value_key(self.node), graph.numbers.get_value(self.node)
 
     @property
     def equation(self) -> Equation:
-        formula = self._graph.get_equations(self.node).formula
-        return Equation(self._graph.get_value_quantity(self.node), formula)
+        return self._pass.get_value_equation(self.node)
 
     def get_formulas(self, style: Style, form: Form = "full") -> list[Line]:
-        if form == "full" and self._graph.get_equations(self.node).is_stale:
-            return [
-                [
-                    Equation(self.equation.left).to_chain(style),
-                    f" ({style.translate('steps.stale')})",
-                ]
-            ]
-        return super().get_formulas(style, form)
+        mark = self._pass.format_stale_mark(self.node, style)
+        return [[self.equation.to_chain(style, form), *mark]]
 
 
+@dataclass(eq=False, repr=False)
 class EdgeStep(GraphStep):
     """`contribution` = `upstream` · `local` is added to the derivative of `target`, giving `total`.
 
@@ -68,9 +59,9 @@ class EdgeStep(GraphStep):
     gradient of `node`; in forward mode it is the tangent of `input`.
     """
 
-    def __init__(self, graph: Propagation, number: int, style: Style, general: bool) -> None:
-        super().__init__(graph, number, style, general)
-        record = graph.get_record(number)
+    def __post_init__(self) -> None:
+        graph = self._pass
+        record = graph.get_record(self.number)
         self.node, self.slot, self.upstream, self.local, self.contribution, self.total, _ = record
         self.input, self._ordinal = self.node.inputs[self.slot], record.ordinal
         self.key, self.result = graph.get_local_key(self.node, self.slot), self.total
@@ -86,7 +77,7 @@ class EdgeStep(GraphStep):
     @cached_property
     def equations(self) -> Sequence[Equation]:
         """The local derivative, the contribution, and the running sum."""
-        graph = self._graph
+        graph = self._pass
         local = graph.get_local_equation(self.node, self.slot)
         upstream = self._get_derivative(self.source, self.number)
         total = self._get_derivative(self.target, self.number)
@@ -99,14 +90,14 @@ class EdgeStep(GraphStep):
         return [local, Equation(contribution, product, "+="), Equation(total, running_sum, "←")]
 
     def _get_derivative(self, node: Value, position: int) -> Quantity:
-        graph = self._graph
+        graph = self._pass
         value, key = graph.grad(node, position) or 0.0, graph.get_derivative_key(node, position)
         return Quantity(graph.get_derivative_symbol(node), value, key, "gradient")
 
     @property
     def general(self) -> Expression:
         j, r, i = (Symbol("u", subscript) for subscript in "jri")
-        derivative = self._graph.to_derivative_symbol
+        derivative = self._pass.to_derivative_symbol
         if self.phase == "backward":
             total = Summation((derivative(r) * make_derivative(r, j),), "r ∈ j→")
         else:
@@ -116,15 +107,12 @@ class EdgeStep(GraphStep):
     def get_formulas(self, style: Style, form: Form = "full") -> list[Line]:
         """Return the local derivative, and the chain rule with its running sum."""
         _, contribution, total = self.equations
-        edge = self._graph.format_edge(
-            self.node, self.slot, style, "short" if form == "full" else form
-        )
+        edge_form = "short" if form == "full" else form
+        edge = self._pass.format_edge(self.node, self.slot, style, edge_form)
         line: list[str | Expression] = [contribution.to_chain(style, form)]
         if form == "full" and not self.contribution and math.isinf(self.upstream + self.local):
             line.append(f" ({style.translate('steps.inactive')})")
         if form != "symbols":
-            line += [
-                f", {style.translate('steps.so')} ",
-                Equation(total.left).to_chain(style, form),
-            ]
+            running_sum = Equation(total.left).to_chain(style, form)
+            line += [f", {style.translate('steps.so')} ", running_sum]
         return [edge, line]

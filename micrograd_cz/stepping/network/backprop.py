@@ -9,8 +9,7 @@ from ...utils.validation import validate_boolean, validate_integer, validate_pos
 from ..worksheet import validate_equation_count
 from .iterations import EdgeDict, Problem, UpdateRule, run_descent, select_batches
 from .notations import NotationName, Symbols
-from .quantities import Quantities
-from .trace import BackpropTrace, TraceForm, validate_form
+from .trace import BackpropTrace, TraceForm, get_form_class
 
 MAX_DERIVATIVES = 1_000_000  # weights × samples, summed over the updates
 MAX_ITERATIONS = 10_000
@@ -52,9 +51,9 @@ def backprop(
     w₂₁ ← w₂₁ − ε · ∂E/∂w₂₁ = 2 − 0.1 · 15 = 0.5
     """
     graph = require_network(net).graph
+    graph = graph if validate_boolean("bias", bias) else graph.without_biases()
     style = Style(lang, fractions=fractions, max_terms=MAX_PRINTED_TERMS).override(digits=digits)
-    symbols = Symbols(graph, notation)
-    validate_form(form, graph)
+    symbols, form_class = Symbols(graph, notation), get_form_class(form, graph)
     iteration_count = validate_integer("iterations", iterations, 1, MAX_ITERATIONS)
     rule = _make_update_rule(learning_rate, momentum, weight_decay, iteration_count)
     if loss is None and not graph.softmax:
@@ -66,18 +65,18 @@ def backprop(
     validate_trace_size(graph.weight_count * sum(map(len, batches)))
 
     weights = net.get_edge_weights()
-    weights = EdgeDict(weights if validate_boolean("bias", bias) else remove_biases(weights))
+    weights = EdgeDict(weights if bias else remove_biases(weights))
     rows = slice(max(batch.stop for batch in batches))
     inputs, targets = data.X[rows].astype(float), data.get_targets(rows).astype(float)
     problem = Problem(graph, objective, list(zip(inputs.tolist(), targets.tolist())))
     results, final_pass = run_descent(problem, weights, batches, rule)
     for iteration in results if rule else ():
-        all_weights = dict.fromkeys(graph.iterate_edges(), 0.0) | iteration.new_edge_weights
+        all_weights = dict.fromkeys(net.graph.iterate_edges(), 0.0) | iteration.new_edge_weights
         iteration.new_weights = net.convert_edge_weights(all_weights)
     if iteration_count > 1 and final_pass is not None:
         results.append(final_pass)
-    quantities = Quantities(symbols, objective, rule, results, len(problem.samples))
-    return BackpropTrace(quantities, iteration_count, form, style, digits, general)
+    quantities = form_class(symbols, objective, rule, results, len(problem.samples))
+    return BackpropTrace(quantities, iteration_count, style, digits, general)
 
 
 def validate_trace_size(derivative_count: int, for_worksheet: bool = False) -> None:

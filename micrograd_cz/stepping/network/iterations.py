@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import cycle, islice
-from typing import Any, Never
+from typing import Any, NamedTuple, Never
 
 from ...engine import Constant, Value, toposort
 from ...losses import Objective
@@ -27,8 +27,7 @@ class EdgeDict(dict[Edge, float]):
         )
 
 
-@dataclass(frozen=True)
-class UpdateRule:
+class UpdateRule(NamedTuple):
     """v ← momentum · v + ∇E + weight_decay · w, then w ← w − learning_rate · v."""
 
     learning_rate: float
@@ -177,9 +176,8 @@ def apply_update(iteration: Iteration, rule: UpdateRule, velocity: Mapping[Edge,
             direction = add_with_noise(direction, multiply_with_noise(rule.weight_decay, w))
             iteration.decayed_dE_dw[edge] = direction
         if rule.momentum:
-            direction = add_with_noise(
-                multiply_with_noise(rule.momentum, velocity.get(edge, 0)), direction
-            )
+            previous_step = multiply_with_noise(rule.momentum, velocity.get(edge, 0))
+            direction = add_with_noise(previous_step, direction)
             iteration.velocity[edge] = direction
         new_w = add_with_noise(w, multiply_with_noise(-rule.learning_rate, direction))
         if not math.isfinite(new_w):

@@ -26,7 +26,7 @@ from ...symbolic.expressions import (
     rewrite,
 )
 from ..keys import QuantityKey
-from .neuron_form import EQUATION_KINDS, NeuronForm
+from .neuron_form import EQUATION_KINDS, Givens, NeuronForm
 from .quantities import QUANTITY_KINDS
 
 W_WITHOUT_BIASES = "W\u0304"
@@ -44,6 +44,15 @@ def validate_matrix_form(graph: NeuronGraph) -> None:
 
 class MatrixForm(NeuronForm):
     """The equations of all samples in one update. Those of the error are still scalar."""
+
+    name = "matrix"
+
+    def iterate_given_samples(self) -> Iterator[tuple[range, Givens]]:
+        givens = self.get_matrix("y", 0), self.get_matrix("d", len(self.graph.layers) - 1)
+        yield self.iteration.sample_indices, givens
+
+    def list_given_weights(self) -> list[Givens]:
+        return [[self.get_matrix("w", layer)] for layer in range(1, len(self.graph.layers))]
 
     def build_equation(self, key: QuantityKey) -> Equation:
         if not key.layer:
@@ -118,7 +127,7 @@ class MatrixForm(NeuronForm):
         neurons, symbol = self.graph.layers[layer], self._get_matrix_symbol(kind, layer)
         if QUANTITY_KINDS[kind].scope == "weight":
             get_entry = partial(self.get, kind, is_updated=is_updated)
-            return self._build_table(neurons, self._get_sources(layer), get_entry, symbol)
+            return self._build_table(neurons, self.graph.get_sources(neurons[0]), get_entry, symbol)
         return self._build_table(
             neurons, range(self.batch_size), lambda j, k: self.with_sample(k).get(kind, j), symbol
         )
@@ -129,23 +138,16 @@ class MatrixForm(NeuronForm):
         def get_entry(i: int, k: int) -> Expression:
             return Number(1) if i == BIAS else self.with_sample(k).get("y", i)
 
+        sources = self.graph.get_sources(self.graph.layers[layer][0])
         y = self._get_matrix_symbol("y", layer - 1)
-        symbol = Call((Number(1), y), Symbol("")) if self._has_biases(layer) else y
-        return self._build_table(
-            self._get_sources(layer), range(self.batch_size), get_entry, symbol
-        )
+        symbol = Call((Number(1), y), Symbol("")) if BIAS in sources else y
+        return self._build_table(sources, range(self.batch_size), get_entry, symbol)
 
     def _get_weights_without_biases(self, layer: int) -> Matrix:
-        letter = W_WITHOUT_BIASES if self._has_biases(layer) else "W"
-        symbol, layers = Symbol(letter, "", self.symbols.format_layer(layer)), self.graph.layers
-        return self._build_table(layers[layer], layers[layer - 1], partial(self.get, "w"), symbol)
-
-    def _has_biases(self, layer: int) -> bool:
-        return (self.graph.layers[layer][0], BIAS) in self.iteration.weights
-
-    def _get_sources(self, layer: int) -> Sequence[int]:
-        neurons = self.graph.layers[layer - 1]
-        return [BIAS, *neurons] if self._has_biases(layer) else neurons
+        sources, neurons = self.graph.layers[layer - 1 : layer + 1]
+        letter = W_WITHOUT_BIASES if self.graph.has_bias(neurons[0]) else "W"
+        symbol = Symbol(letter, superscript=self.symbols.format_layer(layer))
+        return self._build_table(neurons, sources, partial(self.get, "w"), symbol)
 
     def _build_table(
         self,
@@ -214,8 +216,3 @@ def _to_elementwise(rule: Expression | None, like: Matrix) -> Expression | None:
         entries = [rule if isinstance(x, Quantity) else x for x in like.operands]  # keeps any ⋯
         return replace(like.with_operands(entries), symbol=rule)
     return rewrite(rule, convert)
-
-
-def to_matrix_key(key: QuantityKey, graph: NeuronGraph) -> QuantityKey:
-    """Return the key of the matrix that has the quantity `key` as an entry."""
-    return QuantityKey(key.kind, iteration=key.iteration, layer=graph.get_depth(key.j))

@@ -3,32 +3,23 @@
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
-from typing import Literal
 
-from ...network import BIAS, EdgeWeights, Matrices
+from ...network import EdgeWeights, Matrices
 from ...symbolic.equation import Equation
 from ...symbolic.expressions import Quantity
 from ..keys import QuantityKey
 from .iterations import Iteration, SingleSampleAttributes, make_shortcut
-from .matrix_form import MatrixForm, to_matrix_key
 from .neuron_form import EQUATION_KINDS, NeuronForm, SectionName
-from .quantities import Quantities
-
-type TraceForm = Literal["neuron", "matrix"]
 
 
 class TraceModel(SingleSampleAttributes):
-    def __init__(self, quantities: Quantities, iteration_count: int, form: TraceForm) -> None:
-        self._quantities = (MatrixForm if form == "matrix" else NeuronForm)(**vars(quantities))
-        self.form, self.notation = form, quantities.symbols.name
+    def __init__(self, quantities: NeuronForm, iteration_count: int) -> None:
+        self._quantities, self.form = quantities, quantities.name
         self.graph, self.symbols = quantities.graph, quantities.symbols
-        self.objective = quantities.objective
+        self.notation, self.objective = self.symbols.name, quantities.objective
         self.iterations = list(quantities.iterations[:iteration_count])
-        rule = quantities.rule
-        self.learning_rate = rule.learning_rate if rule else None
-        self.momentum, self.weight_decay = (
-            (rule.momentum, rule.weight_decay) if rule else (0.0, 0.0)
-        )
+        self.learning_rate: float | None
+        self.learning_rate, self.momentum, self.weight_decay = quantities.rule or (None, 0.0, 0.0)
 
     # The numbers
 
@@ -42,7 +33,7 @@ class TraceModel(SingleSampleAttributes):
 
     @property
     def has_biases(self) -> bool:
-        return any(i == BIAS for _, i in self.iterations[0].weights)
+        return any(map(self.graph.has_bias, self.graph.order))
 
     def get_iteration(self, index: int) -> Iteration:
         """Return `iterations[index]`, or at `len(iterations)` the forward pass after the last."""
@@ -76,9 +67,7 @@ class TraceModel(SingleSampleAttributes):
         iteration = key.iteration - EQUATION_KINDS[key.kind].is_updated
         quantities = self._select_quantities(iteration, key.sample, max_terms)
         if self.form == "matrix" and key.kind == "E":
-            return replace(
-                quantities, symbols=self.symbols.with_layer_indices(), is_matrix_entry=True
-            )
+            return replace(quantities, symbols=self.symbols.with_matrix_indices())
         return quantities
 
     def get_equation(self, key: QuantityKey, max_terms: int | None = None) -> Equation:
@@ -88,9 +77,8 @@ class TraceModel(SingleSampleAttributes):
     def get_section(self, key: QuantityKey) -> SectionName:
         if self.form == "matrix" and key.kind == "total_dE_dw":
             return "gradients"
-        if key.kind == "total_E" and (
-            self.form == "matrix" or key.iteration == len(self.iterations)
-        ):
+        is_final_pass = key.iteration == len(self.iterations)
+        if key.kind == "total_E" and (self.form == "matrix" or is_final_pass):
             return "forward"
         return EQUATION_KINDS[key.kind].section
 
@@ -100,7 +88,7 @@ class TraceModel(SingleSampleAttributes):
 
     def get_step_number(self, key: Hashable) -> int | None:
         if self.form == "matrix" and isinstance(key, QuantityKey) and key.j:
-            key = to_matrix_key(key, self.graph)
+            key = QuantityKey(key.kind, iteration=key.iteration, layer=self.graph.get_depth(key.j))
         return self._step_numbers.get(key)
 
     def __len__(self) -> int:

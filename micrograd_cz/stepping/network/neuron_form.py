@@ -1,14 +1,17 @@
 """The course's algorithm, neuron by neuron: the right side of each equation, and their order."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Literal, NamedTuple, Self
+from itertools import groupby
+from typing import ClassVar, Literal, NamedTuple, Self
 
 from ...network import BIAS
 from ...symbolic.equation import Equation
 from ...symbolic.expressions import (
     Expression,
+    Matrix,
     Number,
+    Quantity,
     get_symbol,
     get_terms,
     make_chain,
@@ -21,6 +24,8 @@ from ..formulas import build_call, build_formula, build_rules
 from ..keys import QuantityKey
 from .quantities import Quantities
 
+type TraceForm = Literal["neuron", "matrix"]
+type Givens = Sequence[Quantity | Matrix]  # one line of them
 type SectionName = Literal["forward", "backward", "gradients", "totals", "update"]
 type OperandGetter = Callable[..., Expression]  # by kind; takes `is_updated`
 
@@ -44,6 +49,8 @@ EQUATION_KINDS = {
 
 class NeuronForm(Quantities):
     """The equations of one sample in one update."""
+
+    name: ClassVar[TraceForm] = "neuron"
 
     def build_equation(self, key: QuantityKey) -> Equation:
         kind = EQUATION_KINDS[key.kind]
@@ -87,6 +94,17 @@ class NeuronForm(Quantities):
                 return self._apply_reduction(last_sample.get("running", j, i))
         return self._build_update(kind, partial(get, j=j, i=i))
 
+    def iterate_given_samples(self) -> Iterator[tuple[range, Givens]]:
+        """Yield the inputs and the targets of this batch, after the indices of their samples."""
+        pairs = [("y", j) for j in self.graph.inputs] + [("d", j) for j in self.graph.outputs]
+        for k in range(self.batch_size):
+            givens = [self.with_sample(k).get(kind, j) for kind, j in pairs]
+            yield self.iteration.sample_indices[k : k + 1], givens
+
+    def list_given_weights(self) -> list[Givens]:
+        rows = groupby(self.iteration.weights, key=lambda edge: edge[0])
+        return [[self.get("w", *edge) for edge in edges] for _, edges in rows]
+
     # The forward pass
 
     def _build_potential(self, j: int) -> Expression:
@@ -97,7 +115,7 @@ class NeuronForm(Quantities):
         products = self.sum_over(
             predecessors, "i ∈ j←", lambda form, i: form.get("w", j, i) * form.get("y", i), example
         )
-        bias = [self.get("w", j, BIAS)] if (j, BIAS) in self.iteration.weights else []
+        bias = [self.get("w", j, BIAS)] if self.graph.has_bias(j) else []
         return make_sum([*bias, *get_terms(products)])
 
     def _apply_activation(self, j: int, xi: Expression) -> Expression:
@@ -228,9 +246,9 @@ class NeuronForm(Quantities):
 
     def iterate_keys(self, is_forward_only: bool) -> Iterator[QuantityKey]:
         """Yield the key of each equation of one iteration, in order."""
-        graph, weights, make_key = self.graph, self.iteration.weights, self._make_key
+        graph, make_key = self.graph, self._make_key
         backward_order = [*layer for layer in graph.layers[:0:-1]]
-        edges = [(j, i) for j in backward_order for i in graph.get_sources(j) if (j, i) in weights]
+        edges = [(j, i) for j in backward_order for i in graph.get_sources(j)]
         softmax_outputs = graph.outputs if graph.softmax else ()
         for sample in range(self.batch_size):
             for j in graph.order:

@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Literal, Self
 
 from ...network.graph import BIAS, NeuronGraph, Role
-from ...ops import Op
 from ...symbolic.expressions import Chain, Expression, Line, Number, Symbol, make_chain
 from ...symbolic.labels import parse_label
 from ...symbolic.style import Style
@@ -60,6 +59,7 @@ class Symbols:
         self.graph, self.name = graph, validate_choice("notation", notation, NOTATIONS)
         self.notation = NOTATIONS[notation]
         self._has_layer_indices = self.notation.numbers_within_layers and graph.is_layered
+        self.has_column_indices = False
         self._letters: Mapping[int, str] = {}
 
     def with_letters(self, letters: Mapping[int, str]) -> Self:
@@ -68,10 +68,10 @@ class Symbols:
         symbols._letters = {**self._letters, **letters, BIAS: "0"}
         return symbols
 
-    def with_layer_indices(self) -> Self:
-        """Return a copy that numbers the neurons within their layers, as rows of a matrix."""
+    def with_matrix_indices(self) -> Self:
+        """Return a copy that numbers ξ and y as entries of a matrix, with a column per sample."""
         symbols = copy(self)
-        symbols._has_layer_indices = True
+        symbols._has_layer_indices = symbols.has_column_indices = True
         return symbols
 
     def get_index(self, j: Index) -> Index:
@@ -106,9 +106,8 @@ class Symbols:
         has_one_letter = self.notation.outputs["input"] == self.notation.outputs["output"]
         has_superscript = has_one_letter or (role == "hidden" and is_deep)
         superscript = self._get_superscript(j) if has_superscript else ""
-        return Symbol(
-            self.notation.outputs[role], self._format_subscript(j, sample_number), superscript
-        )
+        subscript = self._format_subscript(j, sample_number)
+        return Symbol(self.notation.outputs[role], subscript, superscript)
 
     def get_error(self, sample_number: Index | None = None, is_penalized: bool = False) -> Symbol:
         letter = self.notation.error + "\N{COMBINING TILDE}" * is_penalized
@@ -158,11 +157,16 @@ class Symbols:
 
     def describe_activation(self, j: int, style: Style) -> Line:
         """Return "sigmoid (λ = 2)", for example."""
-        return (
-            ["softmax"]
-            if self._is_softmax(j)
-            else _describe_op(self.graph.get_activation(j), style)
-        )
+        op = self.graph.get_activation(j)
+        if self._is_softmax(j) or not op.is_builtin:
+            return ["softmax" if self._is_softmax(j) else parse_label(op.name)]
+        is_translated = op.name in ("sigmoid", "identity")
+        name = style.translate(f"steps.{op.name}") if is_translated else op.name
+        if op.steepness != 1:
+            return [f"{name} (", make_chain(Symbol("λ"), Number(op.steepness, digits=12)), ")"]
+        if op.parameter is not None and op.name != "sigmoid":
+            return [f"{name} (", Number(op.parameter, digits=12), ")"]
+        return [name]
 
     def describe_activations(self, style: Style) -> Line:
         """Return "σ₃ = σ₄ = tanh, σ₅ = sigmoid", for example."""
@@ -177,14 +181,3 @@ class Symbols:
         if self.graph.softmax:
             lines.append([style.translate("steps.softmax output")])
         return [*(style.translate("steps.separator"), *line) for line in lines][1:]
-
-
-def _describe_op(op: Op, style: Style) -> Line:
-    if not op.is_builtin:
-        return [parse_label(op.name)]
-    name = style.translate(f"steps.{op.name}") if op.name in ("sigmoid", "identity") else op.name
-    if op.steepness != 1:
-        return [f"{name} (", make_chain(Symbol("λ"), Number(op.steepness, digits=12)), ")"]
-    if op.parameter is not None and op.name != "sigmoid":
-        return [f"{name} (", Number(op.parameter, digits=12), ")"]
-    return [name]

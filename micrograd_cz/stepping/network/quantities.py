@@ -72,7 +72,6 @@ class Quantities:
     sample_index: int = 0
     is_general: bool = False
     max_terms: int | None = None
-    is_matrix_entry: bool = False  # ξ and y then need the sample's number, which is their column
 
     @property
     def graph(self) -> NeuronGraph:
@@ -136,7 +135,7 @@ class Quantities:
     def _get_symbol(self, kind: str, j: int, i: int) -> Expression:
         symbols = self.symbols
         sample_number = self.sample_number if QUANTITY_KINDS[kind].is_per_sample else None
-        column_number = sample_number if self.is_matrix_entry else None
+        column_number = sample_number if symbols.has_column_indices else None
         match kind:
             case "w" | "velocity" | "running":
                 return symbols.get_weight(j, i, _WEIGHT_LETTERS[kind])

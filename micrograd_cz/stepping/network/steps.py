@@ -1,5 +1,6 @@
 """One equation of a trace."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 lazy import numpy as np
@@ -22,26 +23,25 @@ PHASES: dict[SectionName, Phase] = {
 }
 
 
-class EquationStep(Step):
+@dataclass(eq=False, repr=False)
+class EquationStep(Step[TraceModel]):
     """`result` is the computed number, or in matrix form an array."""
 
-    def __init__(self, trace: TraceModel, number: int, style: Style, general: bool) -> None:
-        super().__init__(number, len(trace), style, general)
-        self._trace = trace
-        self.key: QuantityKey = trace.keys[number - 1]
-        self.section = trace.get_section(self.key)
+    def __post_init__(self) -> None:
+        self.key: QuantityKey = self._pass.keys[self.number - 1]
+        self.section = self._pass.get_section(self.key)
         self.phase = PHASES[self.section]
         self.iteration_index = self.key.iteration - EQUATION_KINDS[self.key.kind].is_updated
 
     @cached_property
     def equation(self) -> Equation:
-        return self._trace.get_equation(self.key)
+        return self._pass.get_equation(self.key)
 
     @property
     def general(self) -> Expression | None:
         if self.key.layer:  # a matrix equation has no index to generalize
             return None
-        return self._trace.get_quantities(self.key).build_general_formula(self.key)
+        return self._pass.get_quantities(self.key).build_general_formula(self.key)
 
     @property
     def result(self) -> float | Array:
@@ -51,7 +51,7 @@ class EquationStep(Step):
         return left.value
 
     def get_section_heading(self, style: Style) -> str:
-        trace, iteration_index = self._trace, self.iteration_index
+        trace, iteration_index = self._pass, self.iteration_index
         parts = [style.translate(f"steps.{self.section}")]
         if iteration_index == len(trace.iterations):
             parts.append(style.translate("steps.after updates"))
@@ -66,9 +66,9 @@ class EquationStep(Step):
     def get_heading(self, style: Style) -> str:
         kind, layer = self.key.kind, self.key.layer
         phrase = f"steps.matrix {kind}" if layer else f"steps.{kind}"
-        description = style.translate(phrase, layer + self._trace.symbols.notation.input_layer)
+        description = style.translate(phrase, layer + self._pass.symbols.notation.input_layer)
         return f"{super().get_heading(style)}. {self.get_section_heading(style)}: {description}"
 
     def get_formulas(self, style: Style, form: Form = "full") -> list[Line]:
-        equation = self._trace.get_equation(self.key, style.max_terms)
+        equation = self._pass.get_equation(self.key, style.max_terms)
         return [[equation.to_chain(style, form)]]

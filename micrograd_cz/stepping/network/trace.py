@@ -1,33 +1,34 @@
 """`BackpropTrace`: the course's algorithm on a network, one equation at a time."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, pairwise
+from typing import cast
 
-from ...documents import Document, Section, render_documents
+from ...documents import Document, Format, Section, render_documents
 from ...network import NeuronGraph
 from ...symbolic.expressions import Line
 from ...symbolic.style import Style
 from ...utils.validation import validate_choice
 from ..cursor import Cursor, format_omission, select_excerpt
 from ..worksheet import build_sections
-from . import matrix_form
-from . import text as trace_text
-from .model import TraceForm as TraceForm
+from .matrix_form import MatrixForm, validate_matrix_form
 from .model import TraceModel
-from .neuron_form import SectionName
+from .neuron_form import NeuronForm, SectionName
+from .neuron_form import TraceForm as TraceForm
 from .notations import NotationName, Symbols
-from .quantities import Quantities
 from .steps import EquationStep
+from .text import format_error_change, format_given_lines, format_settings
 
 MAX_MATRIX_SIZE = 16
 MAX_OVERVIEW_TERMS = 8
 POSITION_MARK = "◀"
 
 
-def validate_form(form: TraceForm, graph: NeuronGraph) -> None:
-    if validate_choice("form", form, ("neuron", "matrix")) == "matrix":
-        matrix_form.validate_matrix_form(graph)
+def get_form_class(form: TraceForm, graph: NeuronGraph) -> type[NeuronForm]:
+    if validate_choice("form", form, ("neuron", "matrix")) == "neuron":
+        return NeuronForm
+    validate_matrix_form(graph)
+    return MatrixForm
 
 
 class BackpropTrace(TraceModel, Cursor[EquationStep, SectionName]):
@@ -40,14 +41,13 @@ class BackpropTrace(TraceModel, Cursor[EquationStep, SectionName]):
 
     def __init__(
         self,
-        quantities: Quantities,
+        quantities: NeuronForm,
         iteration_count: int,
-        form: TraceForm,
         style: Style,
         digits: int | None,
         general: bool,
     ) -> None:
-        TraceModel.__init__(self, quantities, iteration_count, form)
+        TraceModel.__init__(self, quantities, iteration_count)
         Cursor.__init__(self, style, digits, general)
 
     def with_options(
@@ -57,12 +57,12 @@ class BackpropTrace(TraceModel, Cursor[EquationStep, SectionName]):
         lang: str | None = None,
     ) -> BackpropTrace:
         """Return a trace of the same numbers at position 0, written another way."""
-        form, notation = form or self.form, notation or self.notation
-        validate_form(form, self.graph)
-        quantities = replace(self._quantities, symbols=Symbols(self.graph, notation))
+        symbols = Symbols(self.graph, notation or self.notation)
+        form_class = get_form_class(form or self.form, self.graph)
+        quantities = form_class(**vars(replace(self._quantities, symbols=symbols)))
         digits = self.style.digits if self.has_explicit_digits else None
-        options = form, self.style.override(lang=lang), digits, self.shows_general
-        return BackpropTrace(quantities, len(self.iterations), *options)
+        style = self.style.override(lang=lang)
+        return BackpropTrace(quantities, len(self.iterations), style, digits, self.shows_general)
 
     def _get_step(self, index: int) -> EquationStep:
         return EquationStep(self, index + 1, self.style, self.shows_general)
@@ -71,11 +71,8 @@ class BackpropTrace(TraceModel, Cursor[EquationStep, SectionName]):
         """Return the next end of the section `target`, or `position` if there is none."""
         sections = [*map(self.get_section, self.keys)]
         validate_choice("until", target, dict.fromkeys(sections))
-        following = [*sections[1:], None]
-        indices = range(self.position, len(self))
-        return next(
-            (i + 1 for i in indices if sections[i] == target != following[i]), self.position
-        )
+        ends = (i for i, (a, b) in enumerate(pairwise([*sections, None]), 1) if a == target != b)
+        return next((end for end in ends if end > self.position), self.position)
 
     # Printing
 
@@ -93,51 +90,43 @@ class BackpropTrace(TraceModel, Cursor[EquationStep, SectionName]):
         return style.translate("steps.backpropagation", self.graph.name)
 
     def get_settings(self, style: Style) -> list[Line]:
-        return trace_text.format_settings(self, style)
+        return format_settings(self, style)
 
     def get_introduction(self, style: Style) -> Line:
         return [*("; ", *line) for line in self.get_settings(style)][1:]
 
     def get_given_lines(self, style: Style) -> list[Line]:
-        return trace_text.format_given_lines(self, style)
+        return format_given_lines(self, style)
 
-    def get_summary(self, style: Style, blank: bool = False) -> list[Line]:
-        indices = range(len(self.iterations) if self.learning_rate else 0)
-        return [trace_text.format_error_change(self, index, style, blank) for index in indices]
+    def get_summary(self, style: Style, blank: bool = False) -> list[Section]:
+        updates = range(len(self.iterations))
+        omission = [format_omission(updates, style)]
+        lines = [
+            omission if index is None else format_error_change(self, index, style, blank)
+            for index in (select_excerpt(updates) if style.max_terms else updates)
+        ]
+        return [Section(style.translate("steps.error change"), lines)] if self.learning_rate else []
 
     def to_text(self) -> str:
-        document, style = build_overview(self)
-        return render_documents([document], "text", style).rstrip()
+        return self._render_overview("text").rstrip()
 
     def _repr_markdown_(self) -> str:
-        document, style = build_overview(self)
-        return render_documents([document], "markdown", style)
+        return self._render_overview("markdown")
 
-
-def build_overview(trace: BackpropTrace) -> tuple[Document, Style]:
-    """Return all equations at position 0; otherwise those so far, with the latest one marked."""
-    style = replace(trace.style, max_terms=MAX_OVERVIEW_TERMS)
-    indices = range(trace.position or len(trace))
-    sections = [Section("", trace_text.format_settings(trace, style))]
-    for is_gap, group in groupby(select_excerpt(indices), key=lambda index: index is None):
-        if is_gap:
-            sections.append(Section(format_omission(indices, style), []))
+    def _render_overview(self, format: Format) -> str:
+        """Return all equations at position 0; otherwise those so far, with the latest marked."""
+        style = replace(self.style, max_terms=MAX_OVERVIEW_TERMS)
+        steps = self[: self.position or None]
+        sections = [Section("", self.get_settings(style))]
+        for is_shown, group in groupby(select_excerpt(steps), key=bool):
+            if is_shown:
+                sections += build_sections(filter(None, group), style, general=self.shows_general)
+            else:
+                sections.append(Section(format_omission(steps, style), []))
+        if 0 < self.position < len(self):
+            *lines, latest = cast(list[Line], sections[-1].blocks)
+            sections[-1] = replace(sections[-1], blocks=[*lines, [*latest, f" {POSITION_MARK}"]])
         else:
-            steps = (trace[index] for index in group if index is not None)
-            sections += build_sections(steps, style, general=trace.shows_general)
-    if 0 < trace.position < len(trace):
-        *lines, latest = sections[-1].blocks
-        assert isinstance(latest, Sequence)
-        sections[-1] = replace(sections[-1], blocks=[*lines, [*latest, f" {POSITION_MARK}"]])
-    elif trace.learning_rate:
-        updates = range(len(trace.iterations))
-        lines = [
-            [format_omission(updates, style)]
-            if index is None
-            else trace_text.format_error_change(trace, index, style, blank=False)
-            for index in select_excerpt(updates)
-        ]
-        sections.append(Section(style.translate("steps.error change"), lines))
-    progress = style.translate("steps.progress", trace.position, len(trace))
-    sections.append(Section(progress, []))
-    return Document(trace.get_title(style), sections), style
+            sections += self.get_summary(style)
+        document = Document(self.get_title(style), [*sections, Section(self.format_progress(), [])])
+        return render_documents([document], format, style)

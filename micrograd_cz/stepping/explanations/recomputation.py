@@ -1,11 +1,12 @@
 """The recorded operations of a graph, repeated at other numbers."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, SupportsFloat
 
-from ..engine import Constant, Value, apply, toposort
-from ..ops import raise_missing_implementation
-from .subgraph import find_node, validate_root
+from ...derivatives.subgraph import validate_root
+from ...engine import Constant, Value, apply, toposort
+from ...ops import raise_missing_implementation
+from ..graph.names import NodeNames
 
 
 def recompute(y: Value, changes: Mapping[Any, SupportsFloat] | None = None) -> Value:
@@ -22,7 +23,8 @@ def recompute(y: Value, changes: Mapping[Any, SupportsFloat] | None = None) -> V
     if not isinstance(changes, Mapping | None):
         raise TypeError(f"changes must be a dict such as {{x: 3.0}}; got {changes!r:.60}")
     nodes = toposort(validate_root(y))
-    numbers = {find_node(nodes, x, "changes"): number for x, number in (changes or {}).items()}
+    names = NodeNames(nodes)
+    numbers = {names.find_node(x, "changes"): number for x, number in (changes or {}).items()}
     if len(numbers) < len(changes or {}):
         raise ValueError("changes has a node twice: as itself, and by its label")
     required_nodes = {y}
@@ -49,27 +51,3 @@ def repeat_operations(
             copy = apply(node.op, tuple([copies.get(input, input) for input in node.inputs]))
         copy.label, copies[node] = node.label, copy
     return copies
-
-
-def is_stale(node: Value, xs: Sequence[float], y: float) -> bool:
-    """Return whether the inputs `xs` no longer give the result `y` and the partials of `node`.
-
-    That cannot be known for an operation whose code was not recorded, such as a closure's.
-    """
-    if node.op is None or node.op.forward is raise_missing_implementation:
-        return False
-    try:
-        result = node.op.forward(*xs)
-        current, recorded = (result, *node.op.compute_partials(result, xs)), (y, *node.locals)
-    except ArithmeticError, ValueError:
-        return True
-    return any(a != b and (a == a or b == b) for a, b in zip(current, recorded))  # nan ≠ nan
-
-
-def validate_unchanged(node: Value) -> None:
-    """Raise if the `.data` of `node` or of an input has changed since the forward pass."""
-    if node.op and is_stale(node, xs := [input.data for input in node.inputs], node.data):
-        raise ValueError(
-            f"a .data has changed since the forward pass: {node.op.format_call(xs)} does not give "
-            f"the recorded result {node.data} and its derivatives. Compute the graph again"
-        )
