@@ -37,7 +37,7 @@ class NetworkCircuitView(NeuronView):
         self._has_field_names, self.callout_space = has_field_names, model.callout_space / 2
         preferred_gap = 440 / len(model.graph.layers)
         if model.callout_space:
-            preferred_gap = 280 if max(map(len, model.graph.layers)) > 2 else _CALLOUT_GAP
+            preferred_gap = 280 if max(map(len, model.graph.layers)) > 2 else 220
         self.gaps = ColumnGaps(min_gap, max(min_gap, preferred_gap), 420)
         if self.is_elided or model.trace is None:
             self.headings = [model.describe_neurons(layer) for layer in model.graph.layers]
