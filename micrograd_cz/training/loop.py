@@ -33,7 +33,7 @@ MAX_FINAL_LOSS_ROWS = 1000  # a larger set is sampled, so that the measurement c
 
 
 def train(
-    net: Module | MatrixMLP,
+    net: Module,
     X: ArrayLike,
     D: ArrayLike,
     learning_rate: LearningRate | None = None,
@@ -161,19 +161,17 @@ class _ModuleAdapter(Module):
         return list(self.net.parameters())
 
 
-def to_model(net: object) -> Module | MatrixMLP:
+def to_model(net: object) -> Module:
     """Return `net`, or a Module that calls it and shares its parameters."""
-    if isinstance(net, (Module, MatrixMLP)):
+    if isinstance(net, Module):
         return net
     if isinstance(net, type) or not (callable(net) and callable(getattr(net, "parameters", None))):
-        raise TypeError(
-            f"net must be a MatrixMLP, or an object with __call__ and parameters(); got {net!r:.60}"
-        )
+        raise TypeError(f"net must be an object with __call__ and parameters(); got {net!r:.60}")
     return _ModuleAdapter(net)
 
 
 def evaluate_model(
-    net: Module | MatrixMLP,
+    net: Module,
     X: ArrayLike,
     D: ArrayLike,
     loss: LossChoice = None,
@@ -192,7 +190,7 @@ def evaluate_model(
 
 
 def _resolve_objective(
-    net: Module | MatrixMLP,
+    net: Module,
     X: ArrayLike,
     D: ArrayLike,
     loss: LossChoice,
@@ -215,7 +213,7 @@ def _resolve_objective(
     return objective, partial(net.validate_dataset, objective=data_objective, dtype=dtype)
 
 
-def _get_output_op(net: Module | MatrixMLP) -> Op | None:
+def _get_output_op(net: Module) -> Op | None:
     """Return the activation of the output neurons, if they have one in common."""
     ops: set[Any] = set()
     if isinstance(net, MLP):

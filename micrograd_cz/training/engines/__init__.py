@@ -12,9 +12,7 @@ from .module import ModuleEngine
 __all__ = ["Engine", "EngineChoice", "make_engine"]
 
 
-def make_engine(
-    choice: EngineChoice, net: Module | MatrixMLP, objective: Objective, data: Dataset
-) -> Engine:
+def make_engine(choice: EngineChoice, net: Module, objective: Objective, data: Dataset) -> Engine:
     """Return the engine `choice`, or for "auto" the fastest one that is exact."""
     validate_choice("engine", choice, ("auto", "matrix", "traced", "scalar"))
     if choice in ("auto", "matrix"):

@@ -25,7 +25,7 @@ class Engine(ABC):
     block_capacity: int
     function: BatchFunction | None = None  # the user's code that runs for each sample
     averages_gradient = False  # whether E of a batch is the mean of its E_k, and not their sum
-    net: Module | MatrixMLP
+    net: Module
 
     @property
     def loss_reads_matrices(self) -> bool:

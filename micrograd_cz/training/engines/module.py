@@ -26,7 +26,7 @@ class ModuleEngine(Engine):
     function: BatchFunction
 
     def __init__(
-        self, net: Module | MatrixMLP, objective: Objective, data: Dataset, choice: EngineChoice
+        self, net: Module, objective: Objective, data: Dataset, choice: EngineChoice
     ) -> None:
         self.name = "scalar" if choice == "scalar" else "traced"
         self.net = net
