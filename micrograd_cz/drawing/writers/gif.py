@@ -9,6 +9,7 @@ lazy from PIL import Image
 from ...utils.extras import require_extra
 from ...utils.files import write_atomic
 from ..geometry import Size
+from ..theme import Theme
 from .deck import Deck
 from .images import render_png
 
@@ -27,7 +28,8 @@ def write_gif(deck: Deck, path: Path) -> None:
             "edges of text; write PNG frames to a directory, or omit transparent"
         )
     pngs = render_png(deck.build_frames(_DEFAULT_PIXEL_BOUNDS))
-    palette = _compute_palette([_decode_png(pngs[index]) for index in (0, len(pngs) // 2, -1)])
+    samples = [_decode_png(pngs[index]) for index in (0, len(pngs) // 2, -1)]
+    palette = _compute_palette(samples, deck.figure.theme)
     images = (_decode_png(png).quantize(palette=palette, dither=Image.Dither.NONE) for png in pngs)
     durations = [
         min(max(round(1000 * deck.seconds * factor), _MIN_DURATION_MS), _MAX_DURATION_MS)
@@ -50,9 +52,13 @@ def _decode_png(png: bytes) -> Image.Image:
     return Image.open(io.BytesIO(png)).convert("RGB")
 
 
-def _compute_palette(images: Sequence[Image.Image]) -> Image.Image:
+def _compute_palette(images: Sequence[Image.Image], theme: Theme) -> Image.Image:
+    """Return the exact colors of `theme`, and colors that cover those of `images`."""
     width, height = images[0].size
     montage = Image.new("RGB", (width, len(images) * height))
     for index, image in enumerate(images):
         montage.paste(image, (0, index * height))
-    return montage.quantize(_COLOR_COUNT, Image.Quantize.MAXCOVERAGE)
+    palette = montage.quantize(_COLOR_COUNT, Image.Quantize.MAXCOVERAGE)
+    exact_colors = bytes.fromhex("".join(color[1:] for color in theme.colors.values()))
+    palette.putpalette(exact_colors + bytes(palette.getpalette() or ()))
+    return palette

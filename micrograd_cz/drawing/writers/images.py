@@ -6,6 +6,7 @@ The frames of one call have one size and one theme.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from html import escape
 from itertools import batched
 from pathlib import Path
@@ -65,12 +66,15 @@ def _encode_document(
 
 
 def _render_pages(
-    frames: Sequence[Frame], format: Literal["png", "svg"], scale: float = 1
+    frames: Sequence[Frame],
+    format: Literal["png", "svg"],
+    scale: float = 1,
+    has_groups: bool = False,
 ) -> list[bytes]:
     contents: list[bytes] = []
     with Progress(len(frames), "drawing", None if len(frames) > _BATCH_SIZE else False) as progress:
         for batch in batched(frames, _BATCH_SIZE, strict=False):
-            data = _encode_document(batch, batch[0].size, has_groups=format == "svg")
+            data = _encode_document(batch, batch[0].size, has_groups=has_groups)
             contents += compile_template(TEMPLATE, data, format, pixels_per_point=scale)
             progress.advance(len(batch))
     return contents
@@ -95,10 +99,10 @@ def render_png(frames: Sequence[Frame]) -> list[bytes]:
     return _render_pages(frames, "png", _choose_png_scale(frames[0]))
 
 
-def render_svg(frames: Sequence[Frame]) -> list[bytes]:
+def render_svg(frames: Sequence[Frame], *, has_groups: bool = True) -> list[bytes]:
     """Text becomes outlines, which need no font. A <title> and a <desc> have it in words."""
     contents = []
-    for frame, svg in zip(frames, _render_pages(frames, "svg")):
+    for frame, svg in zip(frames, _render_pages(frames, "svg", has_groups=has_groups)):
         lines = ("".join(filter(str.isprintable, line)) for line in frame.describe().split("\n"))
         title, *description = map(escape, lines)
         tags = f"><title>{title}</title><desc>{'&#10;'.join(description)}</desc>"
@@ -129,7 +133,7 @@ def encode_dot(frames: Sequence[Frame]) -> list[bytes]:
 
 IMAGE_WRITERS: dict[ImageFormat, ImageWriter] = {
     "png": render_png,
-    "svg": render_svg,
+    "svg": partial(render_svg, has_groups=False),  # only the player needs the labels
     "pdf": render_pdf,
     "dot": encode_dot,
 }

@@ -124,3 +124,5 @@ def test_gif_has_a_frame_for_each_step(tmp_path):
     with Image.open(tmp_path / "steps.gif") as gif:
         assert (gif.n_frames, gif.info["duration"]) == (6, 2000)
         assert max(gif.width / 1280, gif.height / 720) == approx(1, abs=0.002)
+        _, (_, caption_fill), *_ = sorted(gif.convert("RGB").getcolors(), reverse=True)
+        assert caption_fill == approx((0xFF, 0xF7, 0xE0), abs=4)
