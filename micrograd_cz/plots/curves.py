@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Number
-from typing import Protocol
 
 lazy import numpy as np
 
@@ -16,19 +15,15 @@ from ..primitives import ARRAYS
 from ..utils.validation import validate_positive
 from .canvas import LINE_STYLES, MARKERS, Axes, Canvas
 lazy from ..derivatives import compute_jvp
+lazy from ..stats.widrow_hoff import AdalineFit
 lazy from ..training.diagnostics import TrainingDiagnosis
+lazy from ..training.history import History
+lazy from ..training.recording import TrainingRun
 
 LOG_SCALE_RATIO = 30  # of the largest number to the smallest, above which an axis is logarithmic
 
 
-class HasLoss(Protocol):
-    """A `History`, or the result of `stats.adaline`."""
-
-    @property
-    def loss(self) -> Sequence[float]: ...
-
-
-type Run = HasLoss | ArrayLike
+type Run = History | TrainingRun | AdalineFit | ArrayLike
 
 
 def loss_curves(

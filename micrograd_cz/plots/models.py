@@ -26,7 +26,7 @@ def _predict(model: Model, X: Array) -> Array:
     return np.asarray(predict(X), float).reshape(len(X), -1)
 
 
-def validate_samples(
+def validate_plot_samples(
     model: Model | None, X: ArrayLike, D: ArrayLike, feature_count: int
 ) -> Dataset:
     """Return the samples, with pandas columns in the order of the model's names."""
@@ -81,7 +81,7 @@ def decision_boundary(
     >>> net = MLP.from_weights([[[0, 1, -1]]], output="sigmoid")
     >>> decision_boundary(net, [[1, 0], [0, 1]], [1, 0]).figure.savefig("boundary.png")
     """
-    canvas, data = Canvas(ax, lang, theme), validate_samples(model, X, D, 2)
+    canvas, data = Canvas(ax, lang, theme), validate_plot_samples(model, X, D, 2)
     is_binary = data.output_count == 1
     labels = data.D[:, 0] if is_binary else data.get_targets().argmax(axis=1)
     classes: Array = np.unique(labels).astype(float) if is_binary else np.arange(data.output_count)
@@ -143,7 +143,7 @@ def fitted_curve(
 
     >>> fitted_curve(lambda X: 2 * X + 1, [1, 2, 3], [3.2, 4.9, 7.1]).figure.savefig("curve.png")
     """
-    canvas, data = Canvas(ax, lang, theme), validate_samples(model, X, D, 1)
+    canvas, data = Canvas(ax, lang, theme), validate_plot_samples(model, X, D, 1)
     grid = make_grid(data.X, 400, margin=0.05)
     curve = _predict(model, grid[:, None])
     has_new_samples = canvas.add_samples(data.X, data.D, 0, canvas.translate("targets d"), 90)

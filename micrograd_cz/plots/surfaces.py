@@ -13,7 +13,7 @@ from ..network.activations import IDENTITY, get_activation_ops
 from ..ops import Op
 from ..utils.validation import validate_integer
 from .canvas import MARKERS, Axes, Canvas
-from .models import make_grid, validate_samples
+from .models import make_grid, validate_plot_samples
 lazy from ..matrix import MatrixMLP
 lazy from ..stats.logistic import logistic_regression
 lazy from ..stats.widrow_hoff import AdalineFit, max_learning_rate
@@ -47,7 +47,7 @@ def error_surface(
 
     >>> error_surface([-1, 0, 1, 2], [0, 1, 0, 1], output="sigmoid").figure.savefig("surface.png")
     """
-    canvas, data = Canvas(ax, lang, theme), validate_samples(None, X, d, 1)
+    canvas, data = Canvas(ax, lang, theme), validate_plot_samples(None, X, d, 1)
     if not (paths is None or isinstance(paths, Mapping)):
         raise TypeError(f"paths must be a dict from a name to each path; got {paths!r:.60}")
     trajectories = {name: _to_trajectory(path) for name, path in (paths or {}).items()}
