@@ -2,7 +2,6 @@
 
 import cmd
 from collections.abc import Callable, Mapping
-from typing import Any
 
 from ..formulas import parse_assignments, parse_constant
 from ..stepping.explanations.gradient import explain_gradient
@@ -11,9 +10,8 @@ from ..stepping.explanations.tree import format_graph
 from ..stepping.graph.stepper import Stepper
 from ..utils.formatting import Text
 
-_ABBREVIATIONS = {
-    command[0]: command for command in ("step", "back", "table", "run", "quit", "help")
-}
+_ALIASES = {command[0]: command for command in ("step", "back", "table", "run", "quit", "help")}
+_ALIASES |= {"": "step", "exit": "quit", "eof": "quit"}  # `cmd` reads the end of input as "EOF"
 
 
 class Debugger(cmd.Cmd):
@@ -27,12 +25,8 @@ class Debugger(cmd.Cmd):
         super().__init__()
         self._build_stepper, self._numbers = build_stepper, numbers
         self._stepper = build_stepper(numbers)
-        style = self._style = self._stepper.style
-        self._options: Any = {
-            "lang": style.lang,
-            "digits": style.digits,
-            "fractions": style.fractions,
-        }
+        self._style = self._stepper.style
+        self._options = {key: getattr(self._style, key) for key in ("lang", "digits", "fractions")}
 
     def _print_result(self, result: object) -> None:
         print(Text(result), end="\n\n")
@@ -43,8 +37,7 @@ class Debugger(cmd.Cmd):
 
     def precmd(self, line: str) -> str:
         command, _, argument = line.strip().partition(" ")
-        command = "quit" if command == "EOF" else command.lower()
-        return f"{_ABBREVIATIONS.get(command, command or 'step')} {argument}"
+        return f"{_ALIASES.get(command.lower(), command.lower())} {argument}"
 
     def onecmd(self, line: str) -> bool:
         command, argument, _ = self.parseline(line)

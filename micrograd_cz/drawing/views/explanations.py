@@ -83,13 +83,13 @@ def _overlay_changes(report: Perturbation, style: Style) -> Overlay:
     """Each node that changes has its predicted and its actual change."""
     edges = [
         (node, slot)
-        for node in report.changes
+        for node in report.graph_changes
         for slot, input in enumerate(node.inputs)
-        if input in report.changes
+        if input in report.graph_changes
     ]
     notes = {
         node: [_format_change(change.predicted, "gradient"), _format_change(change.actual, "")]
-        for node, change in report.changes.items()
+        for node, change in report.graph_changes.items()
     }
     legend = [
         make_legend_entry("square", style.translate("explanations.predicted column"), "gradient"),
@@ -97,9 +97,7 @@ def _overlay_changes(report: Perturbation, style: Style) -> Overlay:
     ]
     overlay = _highlight_edges(report, edges, "forward")
     caption = report.format_summary(style)
-    return overlay._replace(
-        notes=notes, values=report.values, gradients={}, caption=caption, legend=legend
-    )
+    return overlay._replace(notes=notes, gradients={}, caption=caption, legend=legend)
 
 
 def _format_change(change: float, role: Role) -> Line:

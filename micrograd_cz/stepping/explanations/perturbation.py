@@ -14,7 +14,6 @@ from ...symbolic.expressions import Call, Expression, Line, Number, Quantity, Sy
 from ...symbolic.noise import add_with_noise
 from ...symbolic.style import Style
 from ...symbolic.text import to_text
-from ..graph.numbers import GraphNumbers
 from ..graph.table import MAX_ROWS, Table
 from .recomputation import repeat_operations
 from .report import Explanation, Paragraph
@@ -60,57 +59,64 @@ class Perturbation(Explanation):
         self, y: Value, x: Value | str, delta: float, lang: str, digits: int, fractions: bool
     ) -> None:
         super().__init__(y, x, lang, digits, fractions)
-        graph, self.delta = self.graph, delta
-        # A stale node has lost the inputs that its numbers come from, so it cannot be perturbed.
-        self.is_recomputed = any(map(graph.numbers.is_stale, graph.nodes))
-        current = repeat_operations(graph.nodes, {}) if self.is_recomputed else {}
-        originals = {copy: node for node, copy in current.items()}
-        x, root = current.get(self.variable, self.variable), current.get(y, y)
-        if not math.isfinite(x.data + delta) or x.data + delta == x.data:
-            raise ValueError(f"delta must change x = {x.data} to another finite float; got {delta}")
-        numbers = GraphNumbers([*originals]) if originals else graph.numbers
-        self.values = {node: numbers.get_value(current.get(node, node)) for node in graph.nodes}
-        order = [x, *find_dependent_nodes([root], [x])]
-        copies = repeat_operations(order, {x: x.data + delta})
-        tangents = compute_tangents([root], {x: 1.0})
-        self.changes: dict[Value, NodeChange] = {}
-        for node in [*order, root]:
-            tangent, new_value = tangents.get(node, 0.0), copies.get(node, node).data
-            actual = add_with_noise(new_value, -node.data)
-            change = NodeChange(tangent, tangent * delta or 0.0, actual, new_value)
-            self.changes[originals.get(node, node)] = change
+        nodes, self.delta = self.graph.nodes, delta
+        # A stale node has lost the inputs that its numbers come from, so a copy is perturbed.
+        self._is_copy = any(map(self.graph.numbers.is_stale, nodes))
+        if self._is_copy:
+            copies = repeat_operations(nodes, {})
+            super().__init__(copies[y], copies[self.variable], lang, digits, fractions)
+        self.graph_changes = _compute_changes(self.root, self.variable, delta)  # of `self.graph`
+        originals = dict(zip(self.graph.nodes, nodes))
+        self.changes = {originals[node]: change for node, change in self.graph_changes.items()}
         _, self.predicted, self.actual, _ = self.changes[y]
 
     def get_paragraphs(self, style: Style) -> list[Paragraph]:
         columns = "node", "value", "derivative", "predicted", "actual"
         rows = [[self.format_phrase(f"{column} column", style) for column in columns]]
-        rows += map(self._format_row, elide(list(self.changes), MAX_ROWS))
-        heading, *lines = self.format_summary(style)
-        table = Table(rows, "<>>>>")
-        return [(heading, [table]), (self.format_phrase("result change", style), lines)]
+        rows += map(self._format_row, elide(list(self.graph_changes), MAX_ROWS))
+        *notices, heading, predicted, actual = self.format_summary(style)
+        return [
+            *((notice, []) for notice in notices),
+            (heading, [Table(rows, "<>>>>")]),
+            (self.format_phrase("result change", style), [predicted, actual]),
+        ]
 
     def _format_row(self, node: Value | None) -> list[Line]:
         if node is None:
             return [[VERTICAL_ELLIPSIS], [], [], [], []]
-        numbers = self.values[node], *self.changes[node][:3]
+        numbers = self.graph.numbers.get_value(node), *self.graph_changes[node][:3]
         return [[self.graph.names.get_definition(node)], *([Number(number)] for number in numbers)]
 
     def format_summary(self, style: Style) -> list[Line]:
         """Return the change of x, and the predicted and the actual change of y."""
-        change, x = self.changes[self.root], self.x_symbol
+        change, x = self.graph_changes[self.root], self.x_symbol
         y = self.y_symbol if isinstance(self.y_symbol, Symbol) else Symbol(to_text(self.y_symbol))
         dx, dy = Quantity(_prefix_delta(x), self.delta), _prefix_delta(self.y_symbol)
         slope = self.make_gradient(self.variable, change.derivative)
         predicted = Equation(Quantity(dy, change.predicted, role="gradient"), slope * dx, "≈")
-        old_y = Quantity(Call((x,), y), self.values[self.root])
+        old_y = Quantity(Call((x,), y), self.graph.numbers.get_value(self.root))
         new_y = Quantity(Call((x + dx.symbol,), y), change.new_value)
         actual = Equation(Quantity(dy, change.actual), new_y - old_y)
-        phrase = "stale perturbation" if self.is_recomputed else "perturbation"
         return [
-            self.format_phrase(phrase, style, Equation(dx).to_chain(style)),
+            *([self.format_phrase("recomputed", style)] if self._is_copy else []),
+            self.format_phrase("perturbation", style, Equation(dx).to_chain(style)),
             self.format_phrase("predicted", style, predicted.to_chain(style)),
             self.format_phrase("actual", style, actual.to_chain(style)),
         ]
+
+
+def _compute_changes(y: Value, x: Value, delta: float) -> dict[Value, NodeChange]:
+    if not math.isfinite(x.data + delta) or x.data + delta == x.data:
+        raise ValueError(f"delta must change x = {x.data} to another finite float; got {delta}")
+    order = [x, *find_dependent_nodes([y], [x])]
+    copies = repeat_operations(order, {x: x.data + delta})
+    tangents = compute_tangents([y], {x: 1.0})
+    changes = {}
+    for node in [*order, y]:
+        tangent, new_value = tangents.get(node, 0.0), copies.get(node, node).data
+        actual = add_with_noise(new_value, -node.data)
+        changes[node] = NodeChange(tangent, tangent * delta or 0.0, actual, new_value)
+    return changes
 
 
 def _prefix_delta(symbol: Expression) -> Expression:

@@ -21,6 +21,8 @@ from ..formulas import build_formula, build_rules
 
 type OperandGetter = Callable[[Value], Expression]
 
+MAX_LISTED_NAMES = 6  # in an error message
+
 
 class NodeNames:
     """A node's label; otherwise u₁, u₂, … for a computed node, and v₁, v₂, … for a leaf.
@@ -70,7 +72,11 @@ class NodeNames:
         else:
             raise TypeError(f"{parameter} must be a node or its label; got {node!r:.60}")
         if not matches:
-            raise ValueError(f"{parameter}: {node!r:.60} is not a node of this graph")
+            examples = islice(filterfalse(self.is_literal, self._nodes), MAX_LISTED_NAMES)
+            raise ValueError(
+                f"{node!r:.60} is not a node of this graph; {parameter} takes a node, or a name "
+                f"such as {', '.join(map(self.get_text, examples))}"
+            )
         if len(matches) > 1:
             raise ValueError(
                 f"{parameter}: {len(matches)} nodes have the label {node!r}; pass the node"
