@@ -17,6 +17,16 @@ class QuantityKey(NamedTuple):
     iteration: int = 0
     layer: int = 0
 
+    @property
+    def is_updated(self) -> bool:
+        """Whether it is the result of an update: a new weight or a new velocity."""
+        return self.iteration > 0 and self.kind in ("w", "velocity")
+
+    @property
+    def source_iteration(self) -> int:
+        """The index of the iteration that computes it."""
+        return self.iteration - self.is_updated
+
     def __str__(self) -> str:
         return "-".join(map(str, self))
 
