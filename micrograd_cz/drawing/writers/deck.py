@@ -33,10 +33,6 @@ class Deck:
     def title(self) -> str:
         return to_text(self.title_line, self.style)
 
-    @property
-    def subtitle(self) -> str:
-        return to_text(self.subtitle_line, self.style)
-
     def build_frames(self, default_pixel_bounds: Size | None = None) -> list[Frame]:
         pixel_bounds = self.pixel_bounds or default_pixel_bounds
         return [Frame.from_figure(self.figure, each.position, pixel_bounds) for each in self.slides]
