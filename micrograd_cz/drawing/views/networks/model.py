@@ -164,7 +164,7 @@ class NetworkModel(Model):
     def _list_gradient_matrices(self, trace: BackpropTrace) -> Line:
         last_iteration = len(trace.iterations) - 1
         chains: list[Expression] = [
-            trace.get_equation(key).to_chain(self.style, "result")
+            trace.get_equation(key, self.style.max_terms).to_chain(self.style, "result")
             for key in trace.keys
             if key.iteration == last_iteration and key.kind in ("dE_dxi", "dE_dw", "total_dE_dw")
         ]
