@@ -18,7 +18,7 @@ type Rows = Mapping[str, int]  # by the id of a node
 
 _ROW_GAP = 26
 _ROW_COUNTS = (2, 3, 4, 6, 9, 14, 22)
-_MIN_ROW_NODES = 3
+_MIN_ROW_NODES = 4
 _PREFERENCE = 2.5  # in columns: how far a row's end may move, to be at a preferred node
 _ROW_COST = 0.12  # where nothing fits, n rows must enlarge the text by n to this power
 _MIN_SCALE = 0.87  # text would be illegible below it, so that a row may end at several nodes
@@ -118,7 +118,7 @@ def _generate_splits(scene: Scene, preferred_ids: Collection[str]) -> Iterator[t
             {e.source for e in scene.edges if columns[e.source] < start <= columns[e.target]}
         )
 
-    for ends in (each for each in ideal_ends[:2] if each[0] > _MIN_ROW_NODES):
+    for ends in (each for each in ideal_ends[:2] if each[0] >= _MIN_ROW_NODES):
         starts = [min((round(end) + i for i in (1, 0, 2)), key=count_sources) for end in ends]
         yield {id: bisect_right(starts, column) for id, column in columns.items()}, True
 

@@ -30,7 +30,6 @@ class Overlay(NamedTuple):
     notes: Mapping[Value, Sequence[Line]] = {}  # more lines under a node
     edge_states: Mapping[tuple[Value, int], EdgeState] = {}
     edge_labels: Mapping[tuple[Value, int], Line] = {}
-    values: Mapping[Value, float] | None = None
     gradients: Mapping[Value, float] | None = None  # a missing node has none
     caption: Sequence[Line] = ()
     legend: Sequence[Spans] = ()
@@ -170,9 +169,8 @@ class GraphModel(Model):
 
     def get_value(self, node: Value, position: int | None) -> float | None:
         """Return the value of `node`, or None if the forward pass has not reached it."""
-        if self.stepper is not None and position is not None:
-            return self.numbers.get_value(node) if self.stepper.has_value(node, position) else None
-        return (self.overlay.values or {}).get(node, self.numbers.get_value(node))
+        is_known = not self.stepper or position is None or self.stepper.has_value(node, position)
+        return self.numbers.get_value(node) if is_known else None
 
     def get_derivative(self, node: Value, position: int | None) -> float | None:
         """Return the gradient or the tangent of `node` so far, or None if it has none yet."""
