@@ -121,7 +121,7 @@ def test_last_correct_layer_is_named():
     report = diagnose_problem(problem, grads)
     assert (report.mistakes, report.last_correct_layer) == ([], 2)
     assert "the last correct layer is grads[2]" in str(report)
-    assert "grads[1] is the true gradient times 1.37" in str(report)
+    assert "grads[1] is off by a constant factor of 1.37" in str(report)
 
 
 def test_report_of_a_deep_network_shows_the_first_wrong_layer():
@@ -249,9 +249,9 @@ def test_saturated_output_under_cross_entropy_passes():
     ("corrupt", "expected_note"),
     [
         (lambda grad: np.roll(grad, -1, axis=1), "biases in its last column"),
-        (lambda grad: np.c_[grad[:, 0], grad[:, 1:].T], "weights transposed"),
+        (lambda grad: np.c_[grad[:, 0], grad[:, 1:].T], "the weights in grads[0] is transposed"),
         (lambda grad: grad * np.nan, "inf or nan"),
-        (np.vectorize(lambda x: float(f"{x:.3g}")), "keep at least four digits"),
+        (np.vectorize(lambda x: float(f"{x:.3g}")), "three digits, as a rounded number"),
     ],
 )
 def test_layout_errors_are_described(corrupt, expected_note):
@@ -320,6 +320,31 @@ def test_update_is_checked_given_the_new_weights(factor, mistakes):
     report = diagnose_gradient(*problem.make_arguments(grads), learning_rate=0.1, new_weights=new)
     assert (bool(report), report.mistakes) == (factor == -0.1, mistakes)
     assert ("The new weights are not" in str(report)) != bool(report)
+
+
+@pytest.mark.parametrize("given_decay", [0, 0.1])
+def test_penalty_of_another_size_is_solved_for(given_decay):
+    problem = make_problem(np.random.default_rng(1), sample_counts=[5])
+    penalties = [np.c_[0 * W[:, 0], 0.2 * W[:, 1:]] for W in problem.weights]
+    arguments = problem.make_arguments([*map(np.add, backpropagate(problem), penalties)])
+    report = diagnose_gradient(*arguments, weight_decay=given_decay)
+    assert str(report).startswith("gradient diagnosis: fail (correct only with weight_decay=0.2)")
+
+
+def test_unknown_mistake_is_located_under_a_penalty_without_the_biases():
+    problem = make_problem(np.random.default_rng(1), sample_counts=[5], sizes=[3, 4, 2])
+    grads = backpropagate(problem, {"derivative_twice": None})
+    grads[0] += 1
+    grads = [grad + np.c_[0 * W[:, 0], W[:, 1:]] for grad, W in zip(grads, problem.weights)]
+    assert diagnose_gradient(*problem.make_arguments(grads), weight_decay=1).last_correct_layer == 1
+
+
+def test_biases_that_are_averaged_twice_get_their_factor():
+    problem = make_problem(np.random.default_rng(7), sample_counts=[5])
+    problem.reduction = "mean"
+    grads = [np.c_[grad[:, 0] / 5, grad[:, 1:]] for grad in backpropagate(problem)]
+    expected_note = "The gradient of the biases in grads[3] is off by a constant factor of 1/5."
+    assert expected_note in diagnose_problem(problem, grads).notes
 
 
 def test_bias_gradient_that_is_summed_along_the_wrong_axis():

@@ -36,7 +36,7 @@ class PathValue:
             self.backward(grad * other.data)
             other.backward(grad * self.data)
 
-        return PathValue(self.data * other.data, propagate)
+        return type(self)(self.data * other.data, propagate)
 
     def backward(self, grad=1):
         self.grad = (self.grad or 0) + grad
@@ -141,6 +141,27 @@ def test_gradient_that_is_never_assigned_is_not_blamed_on_a_missing_list_of_chil
     report = check_engine(Faulty)
     assert report.format_causes() == "wrong_derivative in __neg__"
     assert "# No code assigns a.grad" in str(report)
+
+
+def test_read_only_gradient_is_no_mistake():
+    class ReadOnly(PathValue):
+        def __init__(self, *arguments):
+            self.total = 0
+            self.data, self.propagate = (*arguments, lambda grad: None)[:2]
+
+        grad = property(lambda self: self.total)
+
+        def backward(self, grad=1):
+            self.total += grad
+            self.propagate(grad)
+
+    assert check_engine(ReadOnly)
+
+
+def test_operation_that_calls_a_faulty_one_only_for_some_operands_is_not_blamed():
+    absolute = "def relu", "def __abs__(x): return x if x.data > 0 else -x\n    def relu"
+    faulty = load_engine("closures", absolute, ("a.grad += b.data", "a.grad += a.data"))
+    assert check_engine(faulty).format_causes() == "wrong_derivative in __mul__"
 
 
 def test_class_without_operations_does_not_pass():

@@ -109,6 +109,17 @@ def test_entries_at_a_tie_must_form_a_subgradient(f, grad, is_subgradient):
     assert report.notes == []
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_tie_inside_a_curved_function_needs_a_subgradient(seed):
+    w, x = np.random.default_rng(seed).normal(size=2)
+
+    def f(a, b):
+        return w * max(a, b) + math.sin(a) + math.sin(b)
+
+    assert gradcheck(f, [x, x], grad=[w + math.cos(x), math.cos(x)])
+    assert gradcheck(f, [x, x], grad=[w + math.cos(x)] * 2).status == "fail"
+
+
 @pytest.mark.parametrize("z", [15, 25, 28, 30, 33, 36])
 def test_quantized_function_does_not_fail(z):
     assert gradcheck(lambda z: losses.binary_cross_entropy(z.sigmoid(), 0), z).status != "fail"

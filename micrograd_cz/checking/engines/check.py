@@ -61,7 +61,8 @@ def check_engine(value_class: type, seed: int = 0, *, lang: str = "en") -> Engin
     with redirect_stdout(io.StringIO()):  # a debugging print would run thousands of times
         checker.check_class()
     causes = select_causes(list(checker.faults.values()), checker.dependencies)
-    if dependents := checker.faults.keys() - {cause.method for cause in causes}:
+    dependents = checker.faults.keys() - {cause.method for cause in causes}
+    if dependents and any(cause.method in checker.dependencies for cause in causes):
         checker.notes["dependents"] = sorted(dependents)
     if unknown_functions := [name for name in checker.dependencies if name in OTHER_FUNCTIONS]:
         checker.notes["derivative only"] = unknown_functions
@@ -73,9 +74,7 @@ class _Checker:
     def __init__(self, cls: type, rng: random.Random) -> None:
         self._cls, self._runner, self._rng = cls, Runner(cls), rng
         self._operations = list(find_operations(cls))
-        self.notes: dict[
-            str, list[str]
-        ] = {}  # the key of each phrase, with the items that it lists
+        self.notes: dict[str, list[str]] = {}  # each phrase's key, with the items that it lists
         self.faults: dict[str, Fault] = {}  # the first for each method
         self.dependencies: dict[str, set[str]] = {}  # each method, with the others that it runs
         for method in dict.fromkeys(op.method for op in self._operations):
@@ -132,9 +131,8 @@ class _Checker:
         """Do not test `a ** b` or `a + 3` if the class refuses it, but supports another form."""
         # `number ** node` may give a node, which a class without `a ** b` stores as its data.
         refusals, refused = (*REFUSALS, self._cls), []
-        for op in self._get_correct_operations():
+        for op in self._operations:
             failure = self._runner.run_snippet(_make_single_snippet(op, POINTS[0]))
-            self.dependencies[op.method] |= self._runner.called_methods - {op.method}
             if op.is_optional and failure and isinstance(failure.actual, refusals):
                 refused.append(op)
         supported_methods = {op.method for op in self._operations if op not in refused}
@@ -153,6 +151,8 @@ class _Checker:
         for op in operations:
             for snippet in make_snippets(op) if op.method not in self.faults else ():
                 failure = self._runner.run_snippet(snippet)
+                if len(snippet.steps) == 1:
+                    self.dependencies[op.method] |= self._runner.called_methods - {op.method}
                 if failure and (mistake := name_mistake(failure)):
                     self._add_fault(op.method, mistake, failure)
                     break
@@ -177,8 +177,10 @@ class _Checker:
         snippets = [
             make_snippet(leaves, u, v, Statement("w", op, "uc"), Statement("y", op, "vw")),
             make_snippet(leaves, u, v, Statement("w", op, "vc"), Statement("y", op, "uw")),
-            replace(_make_single_snippet(op, POINTS[0]), is_repeated=True),
         ]
+        with suppress(AttributeError):  # `grad` may be read-only
+            self._cls(1.0).grad = 0.0
+            snippets.append(replace(_make_single_snippet(op, POINTS[0]), is_repeated=True))
         for failure in filter(None, map(self._runner.run_snippet, snippets)):
             is_excessive = (
                 isinstance(failure.actual, Real) and float(failure.actual) > failure.expected

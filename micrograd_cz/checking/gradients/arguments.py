@@ -1,7 +1,9 @@
 """The point of a check, in any of its forms, as one vector of named numbers."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping, Sequence, Sized, ValuesView
+from bisect import bisect
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized, ValuesView
+from contextlib import contextmanager
 from itertools import accumulate, repeat
 from numbers import Real
 from typing import Any
@@ -48,21 +50,17 @@ class FlatArguments:
             require_finite(array, name)
         self.shapes = [array.shape for array in arrays]
         self._offsets = [0, *accumulate(array.size for array in arrays)]
-        self.values = _concatenate_arrays(arrays)
+        self.values = concatenate_arrays(arrays)
 
-    def get_names(self, index: int) -> tuple[str, str]:
-        """Return the name of the leaf that has `values[index]`, and the name of that entry."""
-        position = int(np.searchsorted(self._offsets, index, side="right")) - 1
-        array_index = np.unravel_index(index - self._offsets[position], self.shapes[position])
-        name = self.names[position]
-        return name, name + (str([*map(int, array_index)]) if array_index else "")
-
-    def transpose_square_matrices(self, values: Array) -> Array:
-        """Return `values` with each leaf that is a square matrix transposed."""
-        arrays = self.split_values(values)
-        return _concatenate_arrays(
-            [a.T if a.ndim == 2 and a.shape == a.T.shape else a for a in arrays]
-        )
+    def get_names(self, indices: Sequence[int]) -> tuple[list[str], dict[int, str]]:
+        """Return the name of the leaf that has each of these `values`, and that of each entry."""
+        leaf_names, entry_names = [], {}
+        for index in indices:
+            leaf = bisect(self._offsets, index) - 1
+            position = np.unravel_index(index - self._offsets[leaf], self.shapes[leaf])
+            leaf_names.append(self.names[leaf])
+            entry_names[index] = self.names[leaf] + (str([*map(int, position)]) if position else "")
+        return leaf_names, entry_names
 
     def split_values(self, values: Array) -> list[Array]:
         bounds = zip(self._offsets, self._offsets[1:], self.shapes)
@@ -89,7 +87,7 @@ class FlatArguments:
                 raise ValueError(
                     f"grad must have these shapes: {shape} for {name}; got {array.shape}{hint}"
                 )
-        return _concatenate_arrays(arrays)
+        return concatenate_arrays(arrays)
 
 
 class SharedArrays(FlatArguments):
@@ -115,6 +113,19 @@ class SharedArrays(FlatArguments):
         finally:
             for leaf, original in zip(self.leaves, originals):
                 np.copyto(leaf, original)
+
+
+@contextmanager
+def override_leaves(leaves: Sequence[Value], values: Iterable[float]) -> Iterator[None]:
+    """Set each leaf's `data` to `values`; restore `data` and `grad` on exit."""
+    saved = [(leaf.data, leaf.grad) for leaf in leaves]
+    try:
+        for leaf, value in zip(leaves, values):
+            leaf.data = value
+        yield
+    finally:
+        for leaf, (data, grad) in zip(leaves, saved):
+            leaf.data, leaf.grad = data, grad
 
 
 def _get_items(container: Any) -> dict[Any, Any]:
@@ -181,7 +192,7 @@ def _to_array(leaf: object, name: str) -> Array:
     return to_real_array(leaf.data if isinstance(leaf, Value) else leaf, name)
 
 
-def _concatenate_arrays(arrays: list[Array]) -> Array:
+def concatenate_arrays(arrays: Iterable[Array]) -> Array:
     return np.concatenate([np.empty(0), *(array.ravel() for array in arrays)], dtype=float)
 
 

@@ -1,9 +1,8 @@
 """The comparison of a gradient with finite differences."""
 
 import random
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -19,18 +18,18 @@ from ...protocols.node import reject_foreign_node
 from ...symbolic.style import Style
 from ...utils.progress import Progress
 from ...utils.validation import validate_integer
-from .arguments import Arguments, FlatArguments, SharedArrays
+from ..patterns import Comparison, describe_patterns, transpose_if_square
+from .arguments import Arguments, FlatArguments, SharedArrays, concatenate_arrays, override_leaves
 from .differences import FiniteDifferenceTable
 from .evaluation import call_without_other_engines, evaluate_base_point, make_scalar_function
 from .operations import describe_graph_errors, find_failing_operations
-from .patterns import describe_patterns
 from .report import Report
 from .subgradients import check_subgradient
-from .verdict import Entry, check_derivatives
+from .verdict import RELATIVE_TOLERANCE, Entry, check_derivatives
 
 type GradientArgument = Arguments | Callable[..., Arguments]
 # Returns f with the arguments at these flat indices set to these values.
-type PerturbedFunction = Callable[[Sequence[int], Sequence[float]], float]
+type PerturbedFunction = Callable[[Sequence[int], Iterable[float]], float]
 
 
 def gradcheck(
@@ -62,10 +61,9 @@ def gradcheck(
     if grad is not None:
         return _check_given_gradient(function, arguments, grad, indices, notes, style)
     leaves = np.array([Value(x) for x in arguments.values.tolist()], dtype=object)
-    names = {i: arguments.get_names(i)[1] for i in indices}
+    owners, names = arguments.get_names(indices)
     rebuild = partial(arguments.call_function, function, leaves)
-    report = _check_graph(rebuild, list(leaves), names, notes, style)
-    return replace(report, _entries_by_argument=_group_entries(arguments, indices, report.entries))
+    return replace(_check_graph(rebuild, list(leaves), names, notes, style), _argument_names=owners)
 
 
 def gradcheck_parameters(
@@ -117,15 +115,6 @@ def assert_gradients(f: Callable[..., Any], at: Arguments, **options: Any) -> No
         raise AssertionError(str(report))
 
 
-def _group_entries(
-    arguments: FlatArguments, indices: Sequence[int], entries: Sequence[Entry]
-) -> dict[str, list[Entry]]:
-    groups = defaultdict(list)
-    for i, entry in zip(indices, entries):
-        groups[arguments.get_names(i)[0]].append(entry)
-    return dict(groups)
-
-
 @np.errstate(all="ignore")
 def _check_given_gradient(
     f: Callable[..., Value],
@@ -135,14 +124,15 @@ def _check_given_gradient(
     notes: list[str],
     style: Style,
 ) -> Report:
-    xs, names = arguments.values, {i: arguments.get_names(i)[1] for i in indices}
-    effective_indices = set[int]()
+    xs, (owners, names) = arguments.values, arguments.get_names(indices)
+    has_effect = np.zeros(len(xs), dtype=bool)
 
-    def evaluate_perturbed(indices: Sequence[int], values: Sequence[float]) -> float:
+    def evaluate_perturbed(indices: Sequence[int], values: Iterable[float]) -> float:
         perturbed = xs.copy()
-        perturbed[list(indices)] = values
-        if (result := arguments.call_function(f, perturbed).data) != base_value:
-            effective_indices.update(indices)
+        perturbed[list(indices)] = list(values)
+        result = arguments.call_function(f, perturbed).data
+        if result != base_value:
+            has_effect[list(indices)] = True
         return result
 
     if not callable(grad):  # before `f` runs, since it may overwrite the arrays of gradients
@@ -151,13 +141,18 @@ def _check_given_gradient(
     if callable(grad):
         analytic = arguments.flatten_gradient(arguments.call_function(grad, xs))
     entries = _check_entries(names, analytic, xs, evaluate_perturbed, base_value)
-    groups = _group_entries(arguments, indices, entries)
-    transposed = dict(zip(names.values(), arguments.transpose_square_matrices(analytic)[indices]))
-    notes += describe_patterns(groups, transposed, style)
-    used_names = {arguments.get_names(i)[0] for i in effective_indices}
-    if ignored := [x for x in groups if x not in used_names and any(e.claimed for e in groups[x])]:
+    if any(entry.verdict == "wrong" for entry in entries):
+        measured = np.nan_to_num([entry.measured for entry in entries])
+        tolerance = RELATIVE_TOLERANCE * abs(measured) + [entry.bar for entry in entries]
+        transposed = concatenate_arrays(map(transpose_if_square, arguments.split_values(analytic)))
+        whole = Comparison(analytic[indices], measured, tolerance, transposed[indices])
+        owner_array = np.array(owners)
+        parts = {name: whole.select_entries(owner_array == name) for name in dict.fromkeys(owners)}
+        notes += describe_patterns(whole, parts, style)
+    used_names = {name for name, i in zip(owners, indices) if has_effect[i]}
+    if ignored := {x: 0 for x, e in zip(owners, entries) if e.claimed and x not in used_names}:
         notes.append(style.translate("checking.ignored", ", ".join(ignored)))
-    return Report(entries, [], notes, style, groups)
+    return Report(entries, [], notes, style, owners)
 
 
 def _check_graph(
@@ -169,16 +164,11 @@ def _check_graph(
 ) -> Report:
     xs = np.array([leaf.data for leaf in leaves])
 
-    def evaluate_perturbed(indices: Sequence[int], values: Sequence[float]) -> float:
-        with _override_leaf_values([leaves[i] for i in indices], values):
+    def evaluate_perturbed(indices: Sequence[int], values: Iterable[float]) -> float:
+        with override_leaves([leaves[i] for i in indices], values):
             return f().data
 
-    @contextmanager
-    def rebuild_graph(values: Sequence[float]) -> Iterator[Value]:
-        with _override_leaf_values(leaves, values):
-            yield f()
-
-    with _override_leaf_values(leaves, xs.tolist()), np.errstate(all="ignore"):
+    with override_leaves(leaves, xs.tolist()), np.errstate(all="ignore"):
         root = evaluate_base_point(partial(call_without_other_engines, f))
         nodes, entries = toposort_interior_nodes(root), []
         probe_closures(nodes)
@@ -187,9 +177,7 @@ def _check_graph(
             analytic = np.array([gradients.get(leaf, 0.0) for leaf in leaves])
             entries = _check_entries(names, analytic, xs, evaluate_perturbed, root.data)
         wrong_leaves = [(e.name, leaves[i]) for i, e in zip(names, entries) if e.verdict == "wrong"]
-        failures = find_failing_operations(
-            root, xs.tolist(), rebuild_graph, bool(wrong_leaves), style
-        )
+        failures = find_failing_operations(root, f, leaves, bool(wrong_leaves), style)
         is_stale = f() is root and root.op is not None
     notes += [style.translate("checking.wrong operation", *item) for item in failures.items()]
     if wrong_leaves and is_stale:
@@ -197,19 +185,6 @@ def _check_graph(
     elif wrong_leaves or (failures and entries):
         notes += describe_graph_errors(root, wrong_leaves, bool(failures), style)
     return Report(entries, list(failures), notes, style)
-
-
-@contextmanager
-def _override_leaf_values(leaves: Sequence[Value], values: Sequence[float]) -> Iterator[None]:
-    """Set each leaf's `data` to `values`; restore `data` and `grad` on exit."""
-    saved = [(leaf.data, leaf.grad) for leaf in leaves]
-    try:
-        for leaf, value in zip(leaves, values):
-            leaf.data = value
-        yield
-    finally:
-        for leaf, (data, grad) in zip(leaves, saved):
-            leaf.data, leaf.grad = data, grad
 
 
 def _check_entries(
@@ -233,16 +208,11 @@ def _check_entries(
     try:
         with Progress(len(names), "checking") as progress:
             entries, noise = check_derivatives(iterate_tables(progress))
-        half_gaps = {i: entry.bar for i, entry in zip(names, entries) if entry.verdict == "kink"}
-        if len(kink_indices := list(half_gaps)) < 2:
+        bars = {i: entry.bar for i, entry in zip(names, entries) if entry.verdict == "kink"}
+        if len(kinks := list(bars)) < 2:
             return entries
-        verdict = check_subgradient(
-            lambda values: evaluate_perturbed(kink_indices, values.tolist()),
-            xs[kink_indices],
-            analytic[kink_indices],
-            np.array([*half_gaps.values()]),
-            noise,
-        )
+        function, half_gaps = partial(evaluate_perturbed, kinks), np.array([*bars.values()])
+        verdict = check_subgradient(function, xs[kinks], analytic[kinks], half_gaps, noise)
         return [replace(e, verdict=verdict) if e.verdict == "kink" else e for e in entries]
     finally:  # if `f` stores its arguments in a model, the model gets the original numbers back
         with suppress(Exception):

@@ -124,7 +124,9 @@ class FiniteDifferenceTable:
             best, consistent_index = self.select_estimate()
             if best is None:
                 return
-            noise = self._estimate_noise(best.step_index)
+            # At a kink, the central estimate may have a step at which curvature looks like noise.
+            tightest = min(best, self.select_estimate(1)[0] or best, key=lambda e: e.error_bound)
+            noise = self._estimate_noise(max(best.step_index, tightest.step_index))
             jump_index = consistent_index - 1 if consistent_index > 2 else None
             if self.is_constant([best.step_index - 2]):  # perhaps only between two jumps
                 indices = range(best.step_index, -1, -1)

@@ -4,18 +4,17 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
-from functools import partial
+from functools import cache, partial
 
 from ...engine import Value, toposort, toposort_interior_nodes
-from ...locales import load_catalog
 from ...ops import Op, raise_missing_implementation
 from ...symbolic.style import Style
+from .arguments import override_leaves
 from .differences import EPS, FiniteDifferenceTable
 from .verdict import RELATIVE_TOLERANCE, check_derivative
 
-# Its context yields the result of f, with the leaves set to the given values.
-type GraphRebuilder = Callable[[Sequence[float]], AbstractContextManager[Value]]
+# Returns the data of each interior node and of its inputs, at the parameter t of a line.
+type GraphPath = Callable[[float], dict[Value, list[float]]]
 
 MAX_NODES_PER_OPERATION = 200  # sampled evenly from the graph
 MAX_BUILTIN_INPUTS = 8  # a node with n inputs takes time n² to check
@@ -23,39 +22,31 @@ MAX_LISTED_ITEMS = 6
 
 
 def find_failing_operations(
-    root: Value,
-    xs: Sequence[float],
-    rebuild_graph: GraphRebuilder,
-    include_builtin_ops: bool,
-    style: Style,
+    root: Value, f: Callable[[], Value], leaves: list[Value], include_builtin: bool, style: Style
 ) -> dict[str, str]:
-    """Return a message for each operation whose partial derivatives are wrong at some node."""
+    """Return a message for each operation that is wrong at some node. `f` rebuilds `root`."""
     order = toposort_interior_nodes(root)
-    directional_checks = [_DirectionalCheck(order, xs, rebuild_graph, seed) for seed in (0, 1)]
-    nodes_by_name: dict[str, list[tuple[int, Op]]] = defaultdict(list)
-    failures = {}
-    for index, node in enumerate(order):
-        assert node.op is not None
-        if error := node.op.gradient_error:
-            failures[node.op.name] = load_catalog(style.lang)["closures"].get(error, error)
-        elif not node.op.is_builtin or (
-            include_builtin_ops and len(node.inputs) <= MAX_BUILTIN_INPUTS
-        ):
-            nodes_by_name[node.op.name].append((index, node.op))
     if childless := [node for node in order if not node.inputs]:  # the other errors follow from it
         consumers = [node for node in order if childless[0] in node.inputs and not node.closure]
         key = "closures.misplaced" if consumers else "closures.childless"
         return {(consumers or childless)[0]._op: style.translate(key)}
+    nodes_by_name: dict[str, list[tuple[Op, Value]]] = defaultdict(list)
+    failures, line = {}, _make_random_line(order, f, leaves)
+    for node in order:
+        assert node.op is not None
+        if node.op.gradient_error:
+            failures[node.op.name] = node.op.format_gradient_error(style.lang)
+        elif not node.op.is_builtin or (include_builtin and len(node.inputs) <= MAX_BUILTIN_INPUTS):
+            nodes_by_name[node.op.name].append((node.op, node))
     for name, nodes in nodes_by_name.items():
-        for index, op in nodes[:: math.ceil(len(nodes) / MAX_NODES_PER_OPERATION)]:
-            if op.forward is raise_missing_implementation:
-                messages = (check.check_node(index, style) for check in directional_checks)
-                message = next(filter(None, messages), "")
-            else:
-                message = _check_partials(op, order[index], style)
-            if message:
-                failures.setdefault(name, message)
-                break
+        messages = (
+            _check_along_line(line, node, style)
+            if op.forward is raise_missing_implementation
+            else _check_partials(op, node, style)
+            for op, node in nodes[:: math.ceil(len(nodes) / MAX_NODES_PER_OPERATION)]
+        )
+        if message := next(filter(None, messages), ""):
+            failures.setdefault(name, message)
     return failures
 
 
@@ -81,54 +72,41 @@ def _check_partials(op: Op, node: Value, style: Style) -> str:
     return ""
 
 
-class _DirectionalCheck:
-    """The whole graph, rebuilt along a random line through the point, which lies at t = 1.
+def _make_random_line(order: list[Value], f: Callable[[], Value], leaves: list[Value]) -> GraphPath:
+    """The line passes the point at t = 1. Where `f` builds another graph, no node has data."""
+    rng, xs = random.Random(0), [leaf.data for leaf in leaves]
+    direction = [rng.choice((-1, 1)) * rng.uniform(0.5, 1) * (abs(x) or 1) for x in xs]
 
-    A node that a closure defines has no function to call. But along the line, the residual
-    node − Σ local · input must have the derivative 0.
-    """
+    @cache
+    def evaluate_nodes(t: float) -> dict[Value, list[float]]:
+        with override_leaves(leaves, [x + (t - 1) * v for x, v in zip(xs, direction)]):
+            copies = toposort_interior_nodes(f())
+            if [copy._op for copy in copies] != [node._op for node in order]:
+                return {}
+            return {node: [x.data for x in (c, *c.inputs)] for node, c in zip(order, copies)}
 
-    def __init__(
-        self, order: list[Value], xs: Sequence[float], rebuild_graph: GraphRebuilder, seed: int
-    ) -> None:
-        rng = random.Random(seed)
-        self._direction = [rng.choice((-1, 1)) * rng.uniform(0.5, 1) * (abs(x) or 1) for x in xs]
-        self._order, self._xs, self._rebuild_graph = order, xs, rebuild_graph
-        self._cache: dict[float, list[list[float]]] = {}
+    return evaluate_nodes
 
-    def _evaluate_node(self, index: int, t: float) -> list[float]:
-        """Return the data of the node and of its inputs. Raise if `f` builds another graph."""
-        if t not in self._cache:
-            point = [x + (t - 1) * v for x, v in zip(self._xs, self._direction)]
-            with self._rebuild_graph(point) as root:
-                order = toposort_interior_nodes(root)
-                is_same_graph = [node._op for node in order] == [node._op for node in self._order]
-                rows = [[each.data for each in (node, *node.inputs)] for node in order]
-                self._cache[t] = rows if is_same_graph else []
-        return self._cache[t][index]
 
-    def check_node(self, index: int, style: Style) -> str:
-        """Return a message if the node's partial derivatives are wrong."""
-        node = self._order[index]
-        base_inputs = [input.data for input in node.inputs]
+def _check_along_line(line: GraphPath, node: Value, style: Style) -> str:
+    """A closure has no function to call, but node − Σ local · input must have the derivative 0."""
+    xs = [input.data for input in node.inputs]
 
-        def compute_linear_change(t: float) -> float:
-            _, *inputs = self._evaluate_node(index, t)
-            changes = [x - base for x, base in zip(inputs, base_inputs, strict=True)]
-            return math.sumprod(node.locals, changes)
+    def compute_linear_change(t: float) -> float:
+        return math.sumprod(node.locals, [a - b for a, b in zip(line(t)[node][1:], xs)])
 
-        def compute_residual(t: float) -> float:
-            return self._evaluate_node(index, t)[0] - compute_linear_change(t)
+    def compute_residual(t: float) -> float:
+        return line(t)[node][0] - compute_linear_change(t)
 
-        noise = EPS * sum(abs(local * x) for local, x in zip(node.locals, base_inputs))
-        residual_table = FiniteDifferenceTable(compute_residual, 1.0, node.data, noise)
-        entry = check_derivative(0.0, residual_table)
-        linear_table = FiniteDifferenceTable(compute_linear_change, 1.0, 0.0)
-        tolerance = RELATIVE_TOLERANCE * abs(linear_table.compute_difference_quotient(10, 1))
-        if entry.verdict != "wrong" or not abs(entry.measured) > tolerance:
-            return ""
-        numbers = _format_numbers(base_inputs, style), _format_numbers(node.locals, style)
-        return style.translate("checking.wrong closure", *numbers)
+    noise = EPS * sum(abs(local * x) for local, x in zip(node.locals, xs))
+    entry = check_derivative(0.0, FiniteDifferenceTable(compute_residual, 1.0, node.data, noise))
+    slope = FiniteDifferenceTable(compute_linear_change, 1.0, 0.0).compute_difference_quotient(
+        10, 1
+    )
+    if entry.verdict != "wrong" or not abs(entry.measured) > RELATIVE_TOLERANCE * abs(slope):
+        return ""
+    numbers = _format_numbers(xs, style), _format_numbers(node.locals, style)
+    return style.translate("checking.wrong closure", *numbers)
 
 
 def describe_graph_errors(

@@ -1,9 +1,10 @@
 """The result of a gradient check, as a table for a terminal or for Jupyter."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 from ...symbolic.style import Style
 from ..tables import MAX_ROWS, CheckReport, Status
@@ -23,7 +24,7 @@ class Report(CheckReport):
     culprits: list[str]  # the names of the operations whose derivatives are wrong
     notes: list[str]
     style: Style
-    _entries_by_argument: Mapping[str, Sequence[Entry]] = field(default_factory=dict)
+    _argument_names: Sequence[str] = ()  # of each entry
 
     @property
     def status(self) -> Status:
@@ -32,8 +33,8 @@ class Report(CheckReport):
     @property
     def arguments(self) -> dict[str, Status]:
         """The status of each number or array in `at` that has a checked entry."""
-        groups = self._entries_by_argument
-        return {name: self._get_status(entries) for name, entries in groups.items()}
+        groups = groupby(zip(self._argument_names, self.entries), key=lambda pair: pair[0])
+        return {name: self._get_status([entry for _, entry in pairs]) for name, pairs in groups}
 
     def _get_status(self, entries: Sequence[Entry]) -> Status:
         if any(entry.verdict == "wrong" for entry in entries):

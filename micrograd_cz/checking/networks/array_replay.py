@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ from .recurrence import (
     WeightGradient,
 )
 
-type RecordTransform = Callable[[Record], Record]
+type RecordTransform = Callable[[Record], Any]  # returns a record of the same type
 
 # With outputs in this range, ∂E/∂y · σ′ is y − d under a cross-entropy, and never ∞ · 0.
 PROBABILITY_RANGE = 1e-150, 1 - 2.0**-53
@@ -44,9 +44,8 @@ class NeuronBlock:
     actual: Array
     has_bias: bool
     predecessors: list[NeuronBlock | slice]  # a slice selects inputs of the network
-    successors: list[tuple[NeuronBlock, slice]] = field(
-        default_factory=list
-    )  # with its columns there
+    # Each successor, with the columns of its weights that read this block.
+    successors: list[tuple[NeuronBlock, slice]] = field(default_factory=list)
 
 
 class BlockValues(NamedTuple):
@@ -85,9 +84,11 @@ class ArrayReplay:
     objective: Objective
     learning_rate: float | None
     weight_decay: float
-    decays_biases: bool = True
+    decays_biases: bool = False
     is_active_at_kink: bool = False  # whether ReLU's derivative at 0 is 1
     transform_forward: Callable[[int, Record], Record] = lambda layer_index, record: record
+    # No mistake changes the first layer's products, so copies of a replay share them.
+    _input_products: dict[NeuronBlock, tuple[Array, Array]] = field(default_factory=dict)
 
     @cached_property
     def values(self) -> dict[NeuronBlock, BlockValues]:
@@ -101,19 +102,23 @@ class ArrayReplay:
                     for i in block.predecessors
                 ]
                 potentials, inputs = map(_stack_rows, zip(*pairs))
-                record = Potential(block.weights[:, :1], block.weights[:, 1:] @ inputs)
+                if not (products := self._input_products.get(block)):
+                    products = block.weights[:, 1:] @ inputs, abs(inputs).max(axis=1)
+                if index == 0:
+                    self._input_products[block] = products
+                weighted_sum, sizes = products
+                record = Potential(block.weights[:, :1], weighted_sum)
                 xi = self.transform_forward(index, record).compute_value()
                 y = block.op.kernel(xi)
                 if self.is_active_at_kink:
                     xi = np.where(xi == 0, np.finfo(float).tiny, xi)
-                sizes = abs(inputs).max(axis=1)
                 values[block] = BlockValues(xi, y, inputs, potentials if index else None, sizes)
         outputs = _stack_rows([values[block].y for block in layer])
         if self.softmax:
             outputs = self.transform_forward(index, SoftmaxOutput(outputs)).compute_value()
         if self.objective.spec and self.objective.spec.takes_probabilities:
             outputs = outputs.clip(*PROBABILITY_RANGE)
-        for block, y in zip(layer, np.split(outputs, len(layer))):
+        for block, y in zip(layer, _split_rows(outputs, layer)):
             values[block] = values[block]._replace(y=y)
         return values
 
@@ -154,14 +159,14 @@ class ArrayReplay:
         blocks, is_output = self.layers[index], index == len(self.layers) - 1
         if is_output:
             dE_dy = transform(self._loss_term).compute_value()
-            dE_dys = np.split(dE_dy, len(blocks))
+            dE_dys = _split_rows(dE_dy, blocks)
         else:
             records = (self._make_hidden_gradient(block, upstream) for block in blocks)
-            dE_dys = [transform(record).compute_value() for record in records]
+            dE_dys = np.array([transform(record).compute_value() for record in records])
         if is_output and self.softmax:
             y = _stack_rows([self.values[block].y for block in blocks])
             softmax = SoftmaxGradient(y, dE_dy, (dE_dy * y).sum(axis=0), self._loss_term.residual)
-            yield from zip(dE_dys, np.split(transform(softmax).compute_value(), len(blocks)))
+            yield from zip(dE_dys, _split_rows(transform(softmax).compute_value(), blocks))
             return
         for block, dE_dy in zip(blocks, dE_dys):
             xi, y, *_ = self.values[block]
@@ -196,8 +201,7 @@ class ArrayReplay:
         for is_bias in (True, False) if block.has_bias else (False,):
             y, xi = (np.ones((1, p)), None) if is_bias else (values.inputs, values.input_potentials)
             factors = transform(WeightGradient(deltas, y, is_bias, xi, layer_delta))
-            assert isinstance(factors, WeightGradient)
-            a, b = np.broadcast_to(factors.delta, deltas.shape), factors.y.T
+            a, b = factors.delta, factors.y.T
             transposed_a = a.T if is_bias and len(a) == p > 1 else None
             expected = transform(SampleSum(a, b, p, is_mean, is_bias, transposed_a)).compute_value()
             columns = slice(1) if is_bias else slice(1, None)
@@ -210,6 +214,10 @@ class ArrayReplay:
 
 def _stack_rows(arrays: Sequence[Array]) -> Array:
     return arrays[0] if len(arrays) == 1 else np.vstack(arrays)
+
+
+def _split_rows(array: Array, blocks: Sequence[NeuronBlock]) -> Array:
+    return array.reshape(len(blocks), -1, array.shape[1])
 
 
 def build_layer_blocks(

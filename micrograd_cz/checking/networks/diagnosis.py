@@ -1,9 +1,7 @@
 """`diagnose_gradient`: name the mistake in a hand-written backpropagation."""
 
-import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -17,18 +15,13 @@ from ...network.graph import format_neurons
 from ...primitives import Array
 from ...symbolic.style import Style
 from ...utils.validation import validate_boolean, validate_positive
-from .array_replay import (
-    ArrayReplay,
-    NeuronBlock,
-    WeightGradients,
-    build_layer_blocks,
-    build_neuron_blocks,
-)
+from .array_replay import ArrayReplay, NeuronBlock, build_layer_blocks, build_neuron_blocks
 from .mistakes import CHANGES, format_general_equation, get_form_rank
 from .precision import Precision
 from .recurrence import WeightUpdate
-from .report import Diagnosis, LayerResult, MistakeInstance, MistakeSet
-from .search import Hypothesis, MistakeSearch, Occurrence
+from .report import Diagnosis, LayerResult, MistakeInstance, MistakeSet, format_explanations
+from .search import Hypothesis, MistakeSearch, Occurrence, find_fewest_mistakes, make_searches
+lazy from ...stepping.network.backprop import remove_biases
 
 type WeightArrays = Sequence[ArrayLike] | Mapping[Edge, float]
 
@@ -78,37 +71,24 @@ def diagnose_gradient(
     if learning_rate is not None or new_weights is not None:
         learning_rate = validate_positive("learning_rate", learning_rate)
     weight_decay = validate_positive("weight_decay", weight_decay, allow_zero=True)
-    layers = _build_blocks(net, grads, "grads", validate_boolean("bias", bias))
-    has_nonzero_bias = any(block.weights[:, 0].any() for layer in layers for block in layer)
-    if has_nonzero_bias and not bias:
-        raise ValueError("bias=False needs every bias of the network to be 0")
+    if not validate_boolean("bias", bias):
+        remove_biases(net.get_edge_weights())  # raises unless each is 0
+    layers = _build_blocks(net, grads, "grads", bias)
     names = [f"grads[{index}]" for index in range(len(layers))]
     if not isinstance(net, LayeredNetwork):
         names = [*map(format_neurons, graph.layers[1:])]
     replay = ArrayReplay(layers, graph.softmax, data, objective, learning_rate, weight_decay)
-    report = _diagnose_conventions(replay, names, style)
-
     alternatives = {}  # arguments that the caller may have meant
     if loss is None and objective.from_logits:  # `backprop` and the course use squared error
         squared_error = Objective("squared_error", reduction, graph.output, len(graph.outputs))
         alternatives["loss='squared_error'"] = replace(replay, objective=squared_error)
     if weight_decay:
         alternatives["weight_decay=0"] = replace(replay, weight_decay=0)
-    notes = [style.translate("diagnosis.reference", objective.name, objective.reduction)]
-    for argument, alternative in alternatives.items() if not report else ():
-        if other := _diagnose_conventions(alternative, names, style):
-            notes.append(style.translate("diagnosis.correct with", argument))
-            if "extra_output_derivative" in report.mistakes:
-                notes.append(style.translate("diagnosis.under entropy"))
-            report = replace(report, explanations=[], notes=[], has_known_cause=True)
-        elif other.mistakes and not report.mistakes:
-            notes.append(style.translate("diagnosis.cause with", argument, other.format_causes()))
-    has_bias_gradient = any(block.actual[:, 0].any() for layer in layers for block in layer)
-    if bias and not (report or has_nonzero_bias or has_bias_gradient):
-        notes.append(style.translate("diagnosis.pass bias"))
-    if not (report or report.has_known_cause or learning_rate) and report.last_correct_layer:
-        notes.append(style.translate("diagnosis.pass learning rate"))
-    report = replace(report, notes=report.notes + notes)
+    report = _diagnose_gradient(replay, alternatives, names, style)
+    report.notes.append(style.translate("diagnosis.reference", objective.name, objective.reduction))
+    blocks = [*layer for layer in layers]
+    if bias and not (report or any(b.weights[:, 0].any() or b.actual[:, 0].any() for b in blocks)):
+        report.notes.append(style.translate("diagnosis.pass bias"))
     if new_weights is None:
         return report
     return _diagnose_update(report, replay, _build_blocks(net, new_weights, "new_weights", bias))
@@ -166,33 +146,53 @@ def _flatten_blocks(layers: list[list[NeuronBlock]], attribute: str = "actual") 
 
 
 @np.errstate(all="ignore")
-def _diagnose_conventions(replay: ArrayReplay, names: Sequence[str], style: Style) -> Diagnosis:
-    """Return the best report among the valid conventions: a pass, or else the fewest mistakes."""
-    if report := _diagnose_layers(replay, names, style):
-        return report
-    replays = [replay]
-    if any(b.op.name.endswith("relu") and not v.xi.all() for b, v in replay.values.items()):
-        replays.append(replace(replay, is_active_at_kink=True))
-    if replay.weight_decay:
-        replays += [replace(each, decays_biases=False) for each in replays]
-    reports = [report, *(_diagnose_layers(each, names, style) for each in replays[1:])]
-    return min(reports, key=lambda r: 0 if r else min(map(len, r.explanations), default=math.inf))
-
-
-def _diagnose_layers(replay: ArrayReplay, names: Sequence[str], style: Style) -> Diagnosis:
+def _diagnose_gradient(
+    replay: ArrayReplay, alternatives: dict[str, ArrayReplay], names: list[str], style: Style
+) -> Diagnosis:
+    """The cause of a wrong gradient is another argument, or else the fewest known mistakes."""
     precision = Precision.from_values(_flatten_blocks(replay.layers))
-    search = MistakeSearch(replay, precision)
-    results = [
-        _compare_layer(name, search.correct_gradients[index], precision, style)
-        for index, name in enumerate(names)
+    searches = make_searches(replay, precision)
+    layers = [
+        LayerResult.from_parts(name, parts, precision)
+        for name, parts in zip(names, searches[0].correct_gradients)
     ]
-    explanations, notes = _select_explanations(search.find_hypotheses(), style), []
-    parts = [*parts for parts in search.correct_gradients.values()]
-    actual = np.concatenate([part.actual.ravel() for part in parts])
-    factor = _find_factor(actual, np.concatenate([part.expected.ravel() for part in parts]))
-    if explanations and factor and not math.isclose(abs(factor), 1, rel_tol=0.01):
-        notes.append(style.translate("diagnosis.common factor", style.format_number(factor, 3)))
-    return Diagnosis(results, explanations, notes, style, has_known_cause=bool(explanations))
+    notes: list[str] = []
+    report = Diagnosis(layers, [], notes, style)
+    if report:
+        notes += report.describe_untested_layers(precision.absolute_tolerance)
+        return report
+    alternatives |= _fit_weight_decay(searches[0])
+    other_searches = {key: make_searches(each, precision) for key, each in alternatives.items()}
+    for argument, (closest, *_) in other_searches.items():
+        if not closest.wrong_layers:
+            notes.append(style.translate("diagnosis.correct with", argument))
+            if closest.replay.objective is not replay.objective and not replay.softmax:
+                notes.append(style.translate("diagnosis.under entropy"))
+            return replace(report, missing_argument=argument)
+    if explanations := _select_explanations(find_fewest_mistakes(searches), style):
+        notes += report.describe_common_factor()
+        return replace(report, explanations=explanations)
+    notes += report.describe_unknown_mistake()
+    for argument, others in other_searches.items():
+        if explanations := _select_explanations(find_fewest_mistakes(others), style):
+            causes = format_explanations(explanations, style)
+            notes.append(style.translate("diagnosis.cause with", argument, causes))
+    if report.last_correct_layer and not replay.learning_rate:
+        notes.append(style.translate("diagnosis.pass learning rate"))
+    return report
+
+
+def _fit_weight_decay(search: MistakeSearch) -> dict[str, ArrayReplay]:
+    """Return the replay with another `weight_decay`, if the error is a multiple of the weights."""
+    replay, parts = search.replay, [*parts for parts in search.correct_gradients]
+    errors = np.concatenate([(p.actual - p.expected).ravel() for p in parts if not p.is_bias])
+    w = np.concatenate([*(b.weights[:, 1:].ravel() for b in layer) for layer in replay.layers])
+    difference = float(errors @ w / (w @ w))
+    weight_decay = replay.weight_decay + difference
+    is_multiple = len(w) > 2 and abs(errors - difference * w).max() < 0.01 * abs(errors).max()
+    if not is_multiple or weight_decay < 0.01 * abs(difference):
+        return {}
+    return {f"weight_decay={weight_decay:.6g}": replace(replay, weight_decay=weight_decay)}
 
 
 @np.errstate(all="ignore")
@@ -205,73 +205,15 @@ def _diagnose_update(
 
     def is_reproduced(record: WeightUpdate) -> bool:
         expected = record.compute_value()
-        matches = Precision.from_values(actual).compare_entries(actual, expected, abs(w))
-        return bool((matches | np.isclose(actual - w, expected - w, 1e-3, 0)).all())
+        tolerance = Precision.from_values(actual).compute_tolerance(expected, abs(w))
+        return bool((abs(actual - expected) <= tolerance + 1e-3 * abs(expected - w)).all())
 
     if is_reproduced(update):
         return report
     changes = [c for c in CHANGES if c.applies_to(update) and is_reproduced(c.apply_to(update))]
-    found = _select_explanations([(Occurrence(c, None, update),) for c in changes], report.style)
+    found = _select_explanations([(Occurrence(c, update),) for c in changes], report.style)
     explanations = [a + b for a in report.explanations or [()] for b in found or [()] if a + b]
     return replace(report, explanations=explanations, is_update_wrong=True)
-
-
-def _compare_layer(
-    name: str, parts: Sequence[WeightGradients], precision: Precision, style: Style
-) -> LayerResult:
-    is_bias, expected, actual, term_sizes = (
-        np.hstack(arrays) for arrays in zip(*starmap(np.broadcast_arrays, parts))
-    )
-    if not np.isfinite(expected).all():
-        raise ValueError(
-            f"the true gradient of {name} is inf or nan; scale X and the weights down, "
-            "or check the domain of the activation and the loss"
-        )
-
-    def is_equal(candidate: Array) -> bool:
-        return bool(precision.compare_entries(candidate, expected, term_sizes).all())
-
-    is_wrong = ~precision.compare_entries(actual, expected, term_sizes)
-    if is_wrong.any():
-        fact = next(_find_facts(actual, expected, is_equal), "")
-    else:
-        fact = "untested" if abs(expected).max() <= precision.absolute_tolerance else ""
-    factor = style.format_number(_find_factor(actual, expected) or 1, 4) if fact else ""
-    return LayerResult(
-        name,
-        wrong_weights=(int((is_wrong & ~is_bias).sum()), int((~is_bias).sum())),
-        wrong_biases=(int((is_wrong & is_bias).sum()), int(is_bias.sum())),
-        max_error=float(abs(actual - expected).max()),
-        note=fact and style.translate(f"diagnosis.{fact}", name, factor),
-    )
-
-
-def _find_facts(actual: Array, expected: Array, is_equal: Callable[[Array], bool]) -> Iterator[str]:
-    """Yield the keys of facts about a wrong layer, the most specific first. None is a cause."""
-    if not np.isfinite(actual).all():
-        yield "not finite"
-    if np.array_equal(actual, expected.round(4)):
-        yield "too small"
-    if not actual.any():
-        yield "zero"
-    if actual.shape == actual.T.shape and is_equal(actual.T):
-        yield "transposed"
-    if actual.shape[1] == len(actual) + 1 and is_equal(np.c_[actual[:, 0], actual[:, 1:].T]):
-        yield "transposed weights"
-    if is_equal(np.roll(actual, 1, axis=1)):
-        yield "biases last"
-    if abs(actual - expected).max() <= 0.01 * abs(expected).max():
-        yield "nearly correct"
-    if _find_factor(actual, expected):
-        yield "factor"
-
-
-def _find_factor(actual: Array, expected: Array) -> float | None:
-    """Return c if `actual` is c times `expected`, in more than one entry."""
-    index = abs(expected).argmax()
-    factor = float(actual.flat[index] / expected.flat[index])
-    is_multiple = np.count_nonzero(expected) > 1 and np.allclose(actual, factor * expected, 2e-3, 0)
-    return factor if is_multiple else None
 
 
 def _select_explanations(hypotheses: Iterable[Hypothesis], style: Style) -> list[MistakeSet]:
@@ -291,6 +233,6 @@ def _select_explanations(hypotheses: Iterable[Hypothesis], style: Style) -> list
                     format_general_equation(record, style),
                     format_general_equation(record, style, change),
                 )
-                for change, scope, record in hypothesis
+                for change, record, scope, _ in hypothesis
             )
     return list(explanations.values())

@@ -45,15 +45,13 @@ class Precision:
     def absolute_tolerance(self) -> float:
         return ABSOLUTE_NOISE + (0.5 * 10.0**-self.decimal_places if self.decimal_places else 0.0)
 
-    def compare_entries(self, actual: Array, expected: Array, term_sizes: Array) -> Array:
-        """Return, for each entry, whether `actual` equals `expected` within this precision."""
+    def compute_tolerance(self, expected: Array, term_sizes: Array) -> Array:
+        """Return, for each entry, the largest error that this precision explains."""
         rounding_error: Array | float = self.absolute_tolerance
         if self.significant_digits:
             last_digits = _get_next_power_of_ten(expected) * 10.0**-self.significant_digits
             rounding_error = np.maximum(rounding_error, 0.5 * last_digits)
-        tolerance = rounding_error + RELATIVE_TOLERANCE * abs(expected) + self.noise * term_sizes
-        is_equal: Array = (abs(actual - expected) <= tolerance) & np.isfinite(tolerance)
-        return is_equal
+        return np.add(rounding_error + RELATIVE_TOLERANCE * abs(expected), self.noise * term_sizes)
 
 
 def _get_next_power_of_ten(values: Array) -> Array:

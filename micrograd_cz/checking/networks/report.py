@@ -1,13 +1,19 @@
 """The result of `diagnose_gradient`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
-from typing import Literal, NamedTuple
+from itertools import starmap, takewhile
+from typing import Literal, NamedTuple, Self
 
+import numpy as np
+
+from ...primitives import Array
 from ...symbolic.style import Style
+from ..patterns import Comparison, describe_patterns, find_factor, transpose_if_square
 from ..tables import MAX_ROWS, CheckReport, format_mistake_name
+from .array_replay import WeightGradients
 from .mistakes import MISTAKES
+from .precision import Precision
 from .search import Scope
 
 
@@ -16,7 +22,23 @@ class LayerResult(NamedTuple):
     wrong_weights: tuple[int, int]  # the number of wrong entries, and of all entries
     wrong_biases: tuple[int, int]
     max_error: float
-    note: str  # a sentence about the layer's gradient, or ""
+    comparison: Comparison
+    is_bias: Array
+
+    @classmethod
+    def from_parts(cls, name: str, parts: Sequence[WeightGradients], precision: Precision) -> Self:
+        is_bias, expected, actual, sizes = map(np.hstack, zip(*starmap(np.broadcast_arrays, parts)))
+        if not np.isfinite(expected).all():
+            raise ValueError(
+                f"the true gradient of {name} is inf or nan; scale X and the weights down, "
+                "or check the domain of the activation and the loss"
+            )
+        tolerance = precision.compute_tolerance(expected, sizes)
+        comparison = Comparison(actual, expected, tolerance, transpose_if_square(actual))
+        is_wrong = comparison.find_mismatches(actual)
+        weights, biases = ((int(is_wrong[x].sum()), int(x.sum())) for x in (~is_bias, is_bias))
+        max_error = float(abs(actual - expected).max())
+        return cls(name, weights, biases, max_error, comparison, is_bias[0])
 
     @property
     def status(self) -> Literal["pass", "fail"]:
@@ -33,6 +55,11 @@ class MistakeInstance(NamedTuple):
 type MistakeSet = tuple[MistakeInstance, ...]  # mistakes that together reproduce the gradient
 
 
+def format_explanations(explanations: Iterable[MistakeSet], style: Style) -> str:
+    names = [dict.fromkeys(format_mistake_name(m.name, style) for m in x) for x in explanations]
+    return style.translate("diagnosis.or").join(map(style.translate("diagnosis.and").join, names))
+
+
 @dataclass(frozen=True, repr=False)
 class Diagnosis(CheckReport):
     """Several `explanations` are alternatives that fit these data equally."""
@@ -42,7 +69,7 @@ class Diagnosis(CheckReport):
     explanations: list[MistakeSet]
     notes: list[str]
     style: Style
-    has_known_cause: bool  # of a wrong gradient: a mistake, or another argument
+    missing_argument: str = ""  # with which the gradient is correct
     is_update_wrong: bool = False
 
     @property
@@ -65,18 +92,54 @@ class Diagnosis(CheckReport):
         indices = reversed(range(len(self.layers)))
         return min(takewhile(lambda i: self.layers[i].status == "pass", indices), default=None)
 
-    def format_causes(self) -> str:
-        alternatives = [
-            self._translate("and").join(
-                dict.fromkeys(format_mistake_name(m.name, self.style) for m in explanation)
+    def _concatenate_layers(self) -> Comparison:
+        fields = zip(*(layer.comparison for layer in self.layers))
+        return Comparison(*(np.concatenate(arrays, axis=None) for arrays in fields))
+
+    def describe_untested_layers(self, tolerance: float) -> Iterator[str]:
+        for layer in self._select_shown_layers():
+            if abs(layer.comparison.expected).max() <= tolerance:
+                yield self._translate("untested", layer.name)
+
+    def describe_common_factor(self) -> Iterator[str]:
+        factor = find_factor(self._concatenate_layers())
+        if factor and abs(abs(factor) - 1) > 0.01:
+            yield self._translate("common factor", self.style.format_number(factor, 3))
+
+    def describe_unknown_mistake(self) -> Iterator[str]:
+        """Yield where the backward pass goes wrong, and facts about the wrong layers."""
+        if index := self.last_correct_layer:
+            yield self._translate(
+                "wrong hidden", *(self.layers[i].name for i in (index, index - 1))
             )
-            for explanation in self.explanations
-        ]
-        return self._translate("or").join(alternatives) or self._translate("unknown")
+        else:
+            yield self._translate("wrong output", self.layers[-1].name)
+        parts = {}
+        for name, weights, biases, _, comparison, is_bias in self._select_shown_layers():
+            actual, expected, *_ = comparison
+            if not (weights[0] or biases[0]):
+                continue
+            if np.array_equal(actual, expected.round(4)):
+                yield self._translate("too small", name)
+            elif not comparison.find_mismatches(np.roll(actual, 1, axis=1)).any():
+                yield self._translate("biases last", name)
+            elif weights[0] and biases[0]:
+                parts[name] = comparison
+            else:
+                part = comparison.select_entries(np.s_[:, is_bias if biases[0] else ~is_bias])
+                key = self._translate("biases of" if biases[0] else "weights of", name)
+                parts[key] = part._replace(transposed=transpose_if_square(part.actual))
+        if parts:
+            yield from describe_patterns(self._concatenate_layers(), parts, self.style)
 
     def _format_title(self) -> str:
         # pytest abbreviates a failed `assert report` to about this line.
-        return self._translate(self.status, self.format_causes())
+        cause = self._translate(
+            "needs" if self.missing_argument else "unknown", self.missing_argument
+        )
+        return self._translate(
+            self.status, format_explanations(self.explanations, self.style) or cause
+        )
 
     def _format_header(self) -> dict[str, str]:
         return dict(zip(self._translate("header").split("|"), "<<<>"))
@@ -106,13 +169,6 @@ class Diagnosis(CheckReport):
                 yield self._translate("explanation", number)
             for mistake in explanation:
                 yield from self._format_mistake(mistake)
-        if not self.has_known_cause:
-            if (index := self.last_correct_layer) is None:
-                yield self._translate("wrong output", self.layers[-1].name)
-            elif index > 0:
-                names = self.layers[index].name, self.layers[index - 1].name
-                yield self._translate("wrong hidden", *names)
-            yield from filter(None, (layer.note for layer in self._select_shown_layers()))
         if self.is_update_wrong:
             yield self._translate("wrong update")
         yield from self.notes
