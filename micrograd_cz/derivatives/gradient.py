@@ -11,9 +11,9 @@ from ..utils.formatting import DerivativeLabel, format_subscript
 from .namespace import (
     Term,
     ValueNamespace,
+    fold_sum,
     make_nondifferentiable_node,
     make_singular_node,
-    sum_terms,
 )
 from .staleness import validate_unchanged
 from .subgraph import Values, find_dependent_nodes, validate_root, validate_values
@@ -47,13 +47,13 @@ def build_cotangents(y: Value, variables: Sequence[Value]) -> dict[Value, Term]:
     contributions: dict[Value, list[Term]] = defaultdict(list, {y: [1.0]})
     cotangents: dict[Value, Term] = {}
     for node in reversed(order):
-        upstream = cotangents[node] = sum_terms(contributions[node])
+        upstream = cotangents[node] = fold_sum(contributions[node])
         if isinstance(upstream, Value) or upstream:
             xp.operation_name = f"{node.op and node.op.name}′"
             for input, local in zip(node.inputs, _build_partials(node, xp, dependent)):
                 if input in dependent:
                     contributions[input].append(xp.xmuly(upstream, local))
-    return cotangents | {x: sum_terms(contributions[x]) for x in variables if x not in cotangents}
+    return cotangents | {x: fold_sum(contributions[x]) for x in variables if x not in cotangents}
 
 
 def _build_partials(node: Value, xp: ValueNamespace, dependent: Container[Value]) -> Sequence[Term]:

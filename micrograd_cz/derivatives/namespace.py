@@ -83,7 +83,7 @@ class ValueNamespace:
         return x / y if isinstance(x, Value) or x else 0.0
 
 
-def sum_terms(terms: Sequence[Term]) -> Term:
+def fold_sum(terms: Sequence[Term]) -> Term:
     """Return the sum of `terms`, with the constant ones folded."""
     if len(terms) == 1:
         return terms[0]

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+UPDATED_KINDS = "w", "velocity"
+
 
 class QuantityKey(NamedTuple):
     """A quantity of a trace, or with `layer` > 0 a matrix of them.
@@ -20,7 +22,7 @@ class QuantityKey(NamedTuple):
     @property
     def is_updated(self) -> bool:
         """Whether it is the result of an update: a new weight or a new velocity."""
-        return self.iteration > 0 and self.kind in ("w", "velocity")
+        return self.iteration > 0 and self.kind in UPDATED_KINDS
 
     @property
     def source_iteration(self) -> int:

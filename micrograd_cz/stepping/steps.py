@@ -49,13 +49,6 @@ class Step[Pass: Sized = Any](Printable, ABC):
         return None
 
     @property
-    def reads(self) -> list[Hashable]:
-        """The keys of the operands that this step does not compute itself."""
-        produced = set(self.produces)
-        keys = (operand.key for equation in self.equations for operand in equation.operands)
-        return [key for key in dict.fromkeys(keys) if key not in produced]
-
-    @property
     def produces(self) -> list[Hashable]:
         return [result.key for equation in self.equations for result in equation.results]
 

@@ -99,3 +99,9 @@ def assert_equation_is_true(equation, style, activation=None):
             tolerance = 1.001 * max(unit / 2, min(unit, 0.005 * abs(printed)))
         assert abs(actual - printed) <= tolerance, text
     return True
+
+
+def list_read_keys(step):
+    """Return the keys of the operands that `step` does not compute itself."""
+    keys = [operand.key for equation in step.equations for operand in equation.operands]
+    return [key for key in keys if key not in step.produces]

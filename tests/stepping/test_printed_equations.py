@@ -12,7 +12,7 @@ from micrograd_cz import MLP, Stepper, Value, backprop, compute_gradient, losses
 from micrograd_cz.symbolic.evaluation import evaluate, evaluate_entries
 from micrograd_cz.symbolic.text import measure_text, to_text
 from tests.helpers import execute_program, generate_programs, points
-from tests.stepping.printed_arithmetic import FUNCTIONS, assert_equation_is_true, mp
+from tests.stepping.printed_arithmetic import FUNCTIONS, assert_equation_is_true, list_read_keys, mp
 from tests.stepping.random_networks import make_random_problem
 
 styles = st.fixed_dictionaries(
@@ -61,7 +61,7 @@ def test_equations_in_order_compute_the_trace_from_its_givens(seed, form, notati
     )
     known = {}
     for step in trace:
-        for key in step.reads:
+        for key in list_read_keys(step):
             if trace.get_step_number(key) is None:
                 assert key.kind in ("y", "d", "w", "velocity", "steepness", *problem.options)
                 assert key.kind != "y" or key.j in problem.inputs

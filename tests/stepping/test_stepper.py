@@ -18,6 +18,7 @@ from tests.helpers import (
     points,
     run_python,
 )
+from tests.stepping.printed_arithmetic import list_read_keys
 
 
 @settings(max_examples=40)
@@ -198,7 +199,9 @@ def test_each_operand_links_to_an_earlier_step_or_a_given(options):
     stepper = Stepper(build_square_example()[2], include_forward_pass=True, **options)
     for step in stepper:
         assert {stepper.get_step_number(key) for key in step.produces} == {step.number}
-        assert all((stepper.get_step_number(key) or 0) < step.number for key in step.reads)
+        assert all(
+            (stepper.get_step_number(key) or 0) < step.number for key in list_read_keys(step)
+        )
 
 
 def test_gradient_graph_gives_the_second_derivative():

@@ -28,7 +28,7 @@ from .report import MAX_PRINTED_TERMS, Explanation, Paragraph
 MAX_PRINTED_FACTORS = 24
 
 
-class Term(NamedTuple):
+class GradientTerm(NamedTuple):
     """`contribution` = `upstream` · `local`, where x is the input `slot` of the consumer `node`."""
 
     node: Value
@@ -82,9 +82,9 @@ class GradientExplanation(Explanation):
         if self.path_count > max_paths:
             self.remainder = add_with_noise(self.gradient, *(-path.product for path in self.paths))
 
-    def _make_term(self, node: Value, slot: int, local: float) -> Term:
+    def _make_term(self, node: Value, slot: int, local: float) -> GradientTerm:
         upstream = self.gradients[node]
-        return Term(node, slot, upstream, local, multiply_with_noise(upstream, local))
+        return GradientTerm(node, slot, upstream, local, multiply_with_noise(upstream, local))
 
     @cached_property
     def causes(self) -> list[Cause]:
@@ -114,7 +114,7 @@ class GradientExplanation(Explanation):
     def _format_recurrence(self, style: Style) -> Line:
         """Return ∂y/∂x = Σ_r ∂y/∂r · ∂r/∂x, over the consumers r of x."""
 
-        def build_product(term: Term) -> Expression:
+        def build_product(term: GradientTerm) -> Expression:
             local = self.graph.get_local_quantity(term.node, term.slot)
             return self.make_gradient(term.node, term.upstream) * local
 

@@ -14,7 +14,7 @@ from ...symbolic.expressions import Call, Expression, Line, Number, Quantity, Sy
 from ...symbolic.noise import add_with_noise
 from ...symbolic.style import Style
 from ...symbolic.text import to_text
-from ..graph.table import MAX_ROWS, Table
+from ..graph.table import MAX_ROWS, NodeTable
 from .recomputation import repeat_operations
 from .report import Explanation, Paragraph
 
@@ -77,7 +77,7 @@ class Perturbation(Explanation):
         *notices, heading, predicted, actual = self.format_summary(style)
         return [
             *((notice, []) for notice in notices),
-            (heading, [Table(rows, "<>>>>")]),
+            (heading, [NodeTable(rows, "<>>>>")]),
             (self.format_phrase("result change", style), [predicted, actual]),
         ]
 

@@ -11,14 +11,14 @@ from ...symbolic.style import Style
 from ...symbolic.text import TERMINAL_WIDTH, to_text
 from ...utils.formatting import Printable
 from ..graph.quantities import GraphQuantities
-from ..graph.table import Table
+from ..graph.table import NodeTable
 from ..steps import align_rows
 
 MAX_PRINTED_TERMS = 12
 INDENT = "  "
 
 
-type Paragraph = tuple[Line, Sequence[Line | Table]]  # a heading, and what is indented below it
+type Paragraph = tuple[Line, Sequence[Line | NodeTable]]  # a heading, and what is indented below it
 
 
 class Explanation(Printable, ABC):
@@ -53,7 +53,7 @@ class Explanation(Printable, ABC):
         for heading, blocks in self.get_paragraphs(style):
             lines = [to_text(heading, style, TERMINAL_WIDTH)]
             for block in blocks:
-                if isinstance(block, Table):
+                if isinstance(block, NodeTable):
                     lines += [INDENT + line for line in block.to_text_lines(style, width)]
                 else:
                     lines += [INDENT + line for line in to_text(block, style, width).split("\n")]
@@ -73,7 +73,7 @@ class Explanation(Printable, ABC):
             rows += [""] if rows else []
             rows += to_latex_rows(heading, self.style, dialect=dialect)
             for block in blocks:
-                if isinstance(block, Table):
+                if isinstance(block, NodeTable):
                     sources = [block.to_latex(self.style, dialect)]
                 else:
                     sources = to_latex_rows(block, self.style, dialect=dialect)

@@ -11,7 +11,7 @@ from ...engine import Value
 from ...utils.formatting import Text
 from ...utils.validation import validate_integer
 from ..graph.stepper import Stepper
-from ..graph.table import Table, format_header, format_numbers
+from ..graph.table import NodeTable, format_header, format_numbers
 
 MAX_DEPTH = 8  # a deeper node starts a tree of its own, which leaves room for its formula
 MAX_ROWS = 10_000
@@ -59,7 +59,7 @@ def format_graph(
     style = stepper.style.override(lang=lang, digits=digits, fractions=fractions)
     rows = list(islice(_iterate_rows(stepper), max_rows + 1))
 
-    def build_table(format_guides: Callable[[str], str]) -> Table:
+    def build_table(format_guides: Callable[[str], str]) -> NodeTable:
         lines = [format_header(stepper, style)]
         for guides, node, pointer in rows[:max_rows]:
             name = (
@@ -71,7 +71,7 @@ def format_graph(
             lines.append([[format_guides(guides) + mark, name, pointer], *numbers])
         if len(rows) > max_rows:
             lines.append([[style.translate("steps.truncated", max_rows)], [], []])
-        return Table(lines, "<>>")
+        return NodeTable(lines, "<>>")
 
     text = GraphText("\n".join(build_table(str).to_text_lines(style)))
     text.to_latex = lambda: build_table(_to_dots).to_latex(style)

@@ -17,7 +17,7 @@ MIN_DEFINITION_WIDTH = 12
 UNKNOWN = "–"
 
 
-class Table(NamedTuple):
+class NodeTable(NamedTuple):
     """The first row is the header. `alignment` has a < or a > for each column."""
 
     rows: Sequence[Sequence[Line]]
@@ -62,7 +62,7 @@ def format_node_table(graph: Propagation, current_node: Value, style: Style) -> 
     for node in nodes[start : start + MAX_ROWS]:
         state = _format_state(graph, node, style)
         rows.append([[graph.names.get_definition(node)], *format_numbers(graph, node), [state]])
-    lines = Table(rows, "<>><").to_text_lines(style)
+    lines = NodeTable(rows, "<>><").to_text_lines(style)
     if start:
         lines.insert(1, style.translate("steps.omitted", start))
     if (remaining_count := len(nodes) - start - MAX_ROWS) > 0:

@@ -68,14 +68,14 @@ def backprop(
     weights = EdgeDict(weights if bias else remove_biases(weights))
     rows = slice(max(batch.stop for batch in batches))
     inputs, targets = data.X[rows].astype(float), data.get_targets(rows).astype(float)
-    problem = Problem(graph, objective, list(zip(inputs.tolist(), targets.tolist())))
+    problem = Problem(graph, objective, inputs.tolist(), targets.tolist())
     results, final_pass = run_descent(problem, weights, batches, rule)
     for iteration in results if rule else ():
         all_weights = dict.fromkeys(net.graph.iterate_edges(), 0.0) | iteration.new_edge_weights
         iteration.new_weights = net.convert_edge_weights(all_weights)
     if iteration_count > 1 and final_pass is not None:
         results.append(final_pass)
-    quantities = form_class(symbols, objective, rule, results, len(problem.samples))
+    quantities = form_class(symbols, objective, rule, results, len(inputs))
     return BackpropTrace(quantities, iteration_count, style, digits, general)
 
 

@@ -12,8 +12,6 @@ from ...network import Edge, EdgeWeights, Matrices, NeuronGraph, compute_forward
 from ...symbolic.noise import add_with_noise, multiply_with_noise
 from ..graph.numbers import GraphNumbers
 
-type Sample = tuple[Sequence[float], Sequence[float]]  # the inputs and the targets
-
 MIN_OUTPUT = 1e-300  # below it, d / y may overflow
 MIN_COMPLEMENT = 1e-4  # below it, 1 − y has lost too many digits to be printed
 
@@ -110,11 +108,12 @@ class Problem:
 
     graph: NeuronGraph
     objective: Objective
-    samples: Sequence[Sample]
+    X: Sequence[Sequence[float]]
+    D: Sequence[Sequence[float]]
 
     def evaluate_batch(self, weights: EdgeWeights, batch: range, with_gradient: bool) -> Iteration:
         nodes = {edge: Value(weight) for edge, weight in weights.items()}  # not the network's own
-        samples = [self._evaluate_sample(nodes, *self.samples[k], with_gradient) for k in batch]
+        samples = [self._evaluate_sample(nodes, self.X[k], self.D[k], with_gradient) for k in batch]
         scale = 1 / len(batch) if self.objective.is_mean else 1.0
         E = multiply_with_noise(add_with_noise(*(sample.E for sample in samples)), scale)
         iteration = Iteration(weights, batch, samples, E)

@@ -10,7 +10,6 @@ from functools import partial
 from ...network import BIAS, NeuronGraph
 from ...primitives import FLOATS
 from ...symbolic.elision import DIAGONAL_ELLIPSIS, ELLIPSIS, VERTICAL_ELLIPSIS, elide
-from ...symbolic.equation import Equation
 from ...symbolic.expressions import (
     Call,
     Expression,
@@ -26,7 +25,7 @@ from ...symbolic.expressions import (
     rewrite,
 )
 from ..keys import QuantityKey
-from .neuron_form import EQUATION_KINDS, Givens, NeuronForm
+from .neuron_form import GivenLine, NeuronForm
 from .quantities import QUANTITY_KINDS
 
 W_WITHOUT_BIASES = "W\u0304"
@@ -47,23 +46,21 @@ class MatrixForm(NeuronForm):
 
     name = "matrix"
 
-    def iterate_given_samples(self) -> Iterator[tuple[range, Givens]]:
-        givens = self.get_matrix("y", 0), self.get_matrix("d", len(self.graph.layers) - 1)
+    def iterate_given_samples(self) -> Iterator[tuple[range, GivenLine]]:
+        givens = self._get_matrix("y", 0), self._get_matrix("d", len(self.graph.layers) - 1)
         yield self.iteration.sample_indices, givens
 
-    def list_given_weights(self) -> list[Givens]:
-        return [[self.get_matrix("w", layer)] for layer in range(1, len(self.graph.layers))]
+    def list_given_weights(self) -> list[GivenLine]:
+        return [[self._get_matrix("w", layer)] for layer in range(1, len(self.graph.layers))]
 
-    def build_equation(self, key: QuantityKey) -> Equation:
-        if not key.layer:
-            return super().build_equation(key)
-        kind = EQUATION_KINDS[key.kind]
-        left = self.get_matrix(key.kind, key.layer, is_updated=kind.is_updated)
-        return Equation(left, self._build_layer_side(key.kind, key.layer), kind.relation)
+    def _get_at(self, key: QuantityKey, kind: str) -> Quantity | Matrix:
+        return self._get_matrix(kind, key.layer) if key.layer else super()._get_at(key, kind)
 
-    def _build_layer_side(self, kind: str, layer: int) -> Expression | None:
-        get, j = partial(self.get_matrix, layer=layer), self.graph.layers[layer][0]
-        match kind:
+    def _build_right_side(self, key: QuantityKey) -> Expression | None:
+        if not (layer := key.layer):
+            return super()._build_right_side(key)
+        get, j = partial(self._get_matrix, layer=layer), self.graph.layers[layer][0]
+        match key.kind:
             case "xi":  # ξ⁽ˡ⁾ = W⁽ˡ⁾ · (1, y⁽ˡ⁻¹⁾)
                 return get("w") * self._get_layer_input(layer)
             case "y" if self._is_softmax_output(j):
@@ -79,11 +76,11 @@ class MatrixForm(NeuronForm):
             case "dE_dw" | "total_dE_dw":  # δ⁽ˡ⁾ · (1, y⁽ˡ⁻¹⁾)ᵀ also sums over the samples
                 inputs = self._get_layer_input(layer)
                 return self._apply_reduction(get("dE_dxi") * Transpose((inputs,)))
-        return self._build_update(kind, get)
+        return self._build_update(key)
 
     def _build_deltas(self, layer: int) -> Expression:
         """δ⁽ˡ⁾ = (W̄⁽ˡ⁺¹⁾ᵀ · δ⁽ˡ⁺¹⁾) ⊙ σ′(ξ⁽ˡ⁾), or in the output layer ∂E/∂y ⊙ σ′(ξ)"""
-        get = partial(self.get_matrix, layer=layer)
+        get = partial(self._get_matrix, layer=layer)
         if layer < len(self.graph.layers) - 1:
             W, deltas = self._get_weights_without_biases(layer + 1), get("dE_dxi", layer=layer + 1)
             return _multiply_elementwise(Transpose((W,)) * deltas, get("slope"))
@@ -122,12 +119,12 @@ class MatrixForm(NeuronForm):
 
     # The matrices
 
-    def get_matrix(self, kind: str, layer: int, *, is_updated: bool = False) -> Matrix:
+    def _get_matrix(self, kind: str, layer: int) -> Matrix:
         """Return a row for each neuron of `layer`, and a column for each weight or each sample."""
         neurons, symbol = self.graph.layers[layer], self._get_matrix_symbol(kind, layer)
         if QUANTITY_KINDS[kind].scope == "weight":
-            get_entry = partial(self.get, kind, is_updated=is_updated)
-            return self._build_table(neurons, self.graph.get_sources(neurons[0]), get_entry, symbol)
+            sources = self.graph.get_sources(neurons[0])
+            return self._build_table(neurons, sources, partial(self.get, kind), symbol)
         return self._build_table(
             neurons, range(self.batch_size), lambda j, k: self.with_sample(k).get(kind, j), symbol
         )
@@ -171,7 +168,6 @@ class MatrixForm(NeuronForm):
     def _get_matrix_symbol(self, kind: str, layer: int) -> Expression:
         symbols, notation, j = self.symbols, self.symbols.notation, self.graph.layers[layer][0]
         get_symbol = partial(self._get_matrix_symbol, layer=layer)
-        sample_number = self.sample_number if self.batch_size == 1 else None
         match kind:
             case "y":
                 letter = notation.outputs[self.graph.get_role(j)]
@@ -182,12 +178,12 @@ class MatrixForm(NeuronForm):
             case "slope":
                 return Call((get_symbol("xi"),), symbols.get_activation_derivative(j))
             case "dE_dy":  # a column is the derivative of its own sample's error
-                error = symbols.get_error("k" if self.batch_size > 1 else sample_number)
+                error = symbols.get_error("k" if self.batch_size > 1 else self.sample_number)
                 return make_derivative(error, get_symbol("y"))
-            case "dE_dw" | "total_dE_dw":
-                return make_derivative(symbols.get_error(sample_number), get_symbol("w"))
-            case "decayed_dE_dw":
-                return make_derivative(symbols.get_error(is_penalized=True), get_symbol("w"))
+            case "dE_dw" | "total_dE_dw" | "decayed_dE_dw":
+                number = self.sample_number if kind == "dE_dw" else None
+                error = symbols.get_error(number, is_penalized=kind == "decayed_dE_dw")
+                return make_derivative(error, get_symbol("w"))
         letters = {"xi": notation.potential, "dE_dxi": "δ", "w": "W", "velocity": "V"}
         return Symbol(letters[kind], superscript=symbols.format_layer(layer))
 

@@ -3,13 +3,15 @@
 from collections.abc import Hashable
 from dataclasses import replace
 from functools import cached_property
+from typing import cast
 
 from ...network import EdgeWeights, Matrices
 from ...symbolic.equation import Equation
 from ...symbolic.expressions import Quantity
 from ..keys import QuantityKey
 from .iterations import Iteration, SingleSampleAttributes, make_shortcut
-from .neuron_form import EQUATION_KINDS, NeuronForm, SectionName
+from .neuron_form import NeuronForm
+from .quantities import QUANTITY_KINDS, SectionName
 
 
 class TraceModel(SingleSampleAttributes):
@@ -41,16 +43,8 @@ class TraceModel(SingleSampleAttributes):
 
     def get_quantity(self, key: QuantityKey) -> Quantity:
         """Return the symbol and the value of a given or computed quantity."""
-        is_updated = key.kind in ("w", "velocity") and key.iteration > 0
-        quantities = self._select_quantities(key.iteration - is_updated, key.sample)
-        return quantities.get(key.kind, key.j, key.i, is_updated=is_updated)
-
-    def _select_quantities(
-        self, iteration: int, sample: int, max_terms: int | None = None
-    ) -> NeuronForm:
-        return replace(
-            self._quantities, iteration_index=iteration, sample_index=sample, max_terms=max_terms
-        )
+        quantities = self._quantities.with_iteration(key.iteration).with_sample(key.sample)
+        return quantities.get(key.kind, key.j, key.i)
 
     # The equations
 
@@ -58,17 +52,20 @@ class TraceModel(SingleSampleAttributes):
     def keys(self) -> list[QuantityKey]:
         """The key of each step, in order."""
         return [
-            *self._select_quantities(index, 0).iterate_keys(index == len(self.iterations))
+            *self._quantities.with_iteration(index).iterate_keys(index == len(self.iterations))
             for index in range(len(self._quantities.iterations))
         ]
 
     def get_quantities(self, key: QuantityKey, max_terms: int | None = None) -> NeuronForm:
         """Return the operands that the equation `key` can read."""
-        iteration = key.iteration - EQUATION_KINDS[key.kind].is_updated
-        quantities = self._select_quantities(iteration, key.sample, max_terms)
-        if self.form == "matrix" and key.kind == "E":
-            return replace(quantities, symbols=self.symbols.with_matrix_indices())
-        return quantities
+        is_entry = self.form == "matrix" and key.kind == "E"
+        return replace(
+            self._quantities,
+            symbols=self.symbols.with_matrix_indices() if is_entry else self.symbols,
+            iteration_index=key.source_iteration,
+            sample_index=key.sample,
+            max_terms=max_terms,
+        )
 
     def get_equation(self, key: QuantityKey, max_terms: int | None = None) -> Equation:
         """Return the equation of a step. With `max_terms` it is only for printing."""
@@ -80,7 +77,7 @@ class TraceModel(SingleSampleAttributes):
         is_final_pass = key.iteration == len(self.iterations)
         if key.kind == "total_E" and (self.form == "matrix" or is_final_pass):
             return "forward"
-        return EQUATION_KINDS[key.kind].section
+        return cast(SectionName, QUANTITY_KINDS[key.kind].section)
 
     @cached_property
     def _step_numbers(self) -> dict[Hashable, int]:

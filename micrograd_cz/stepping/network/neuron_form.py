@@ -1,9 +1,8 @@
 """The course's algorithm, neuron by neuron: the right side of each equation, and their order."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import groupby
-from typing import ClassVar, Literal, NamedTuple, Self
+from typing import ClassVar, Literal, Self
 
 from ...network import BIAS
 from ...symbolic.equation import Equation
@@ -21,30 +20,13 @@ from ...symbolic.expressions import (
 )
 from ...symbolic.namespace import EXPRESSIONS
 from ..formulas import build_call, build_formula, build_rules
-from ..keys import QuantityKey
-from .quantities import Quantities
+from ..keys import UPDATED_KINDS, QuantityKey
+from .quantities import QUANTITY_KINDS, Quantities
 
 type TraceForm = Literal["neuron", "matrix"]
-type Givens = Sequence[Quantity | Matrix]  # one line of them
-type SectionName = Literal["forward", "backward", "gradients", "totals", "update"]
-type OperandGetter = Callable[..., Expression]  # by kind; takes `is_updated`
+type GivenLine = Sequence[Quantity | Matrix]
 
-
-class EquationKind(NamedTuple):
-    section: SectionName
-    relation: str = "="
-    is_updated: bool = False  # its result belongs to the next iteration
-
-
-EQUATION_KINDS = {
-    **dict.fromkeys(("xi", "y", "E"), EquationKind("forward")),
-    **dict.fromkeys(("dE_dy", "slope", "dE_dxi"), EquationKind("backward")),
-    "dE_dw": EquationKind("gradients"),
-    "running": EquationKind("gradients", "←"),
-    **dict.fromkeys(("total_E", "total_dE_dw"), EquationKind("totals")),
-    "decayed_dE_dw": EquationKind("update"),
-    **dict.fromkeys(("velocity", "w"), EquationKind("update", "←", is_updated=True)),
-}
+EQUATION_KINDS = {kind: QuantityKey(kind, iteration=1) for kind in QUANTITY_KINDS}
 
 
 class NeuronForm(Quantities):
@@ -53,9 +35,12 @@ class NeuronForm(Quantities):
     name: ClassVar[TraceForm] = "neuron"
 
     def build_equation(self, key: QuantityKey) -> Equation:
-        kind = EQUATION_KINDS[key.kind]
-        left = self.get(key.kind, key.j, key.i, is_updated=kind.is_updated)
-        return Equation(left, self._build_right_side(key.kind, key.j, key.i), kind.relation)
+        left = self.with_iteration(key.iteration)._get_at(key, key.kind)
+        return Equation(left, self._build_right_side(key), QUANTITY_KINDS[key.kind].relation)
+
+    def _get_at(self, key: QuantityKey, kind: str) -> Quantity | Matrix:
+        """Return the quantity `kind` that has the indices of `key`."""
+        return self.get(kind, key.j, key.i)
 
     def build_general_formula(self, key: QuantityKey) -> Expression | None:
         """Return the same equation with letters for its indices, and Σ for its sums."""
@@ -64,8 +49,8 @@ class NeuronForm(Quantities):
             return None
         return rewrite(make_chain(equation.left, equation.right, equation.relation), get_symbol)
 
-    def _build_right_side(self, kind: str, j: int, i: int) -> Expression | None:
-        get = self.get
+    def _build_right_side(self, key: QuantityKey) -> Expression | None:
+        get, (kind, j, i, *_) = self.get, key
         match kind:
             case "xi":
                 return self._build_potential(j)
@@ -92,16 +77,16 @@ class NeuronForm(Quantities):
             case "total_dE_dw":
                 last_sample = self.with_sample(self.batch_size - 1)
                 return self._apply_reduction(last_sample.get("running", j, i))
-        return self._build_update(kind, partial(get, j=j, i=i))
+        return self._build_update(key)
 
-    def iterate_given_samples(self) -> Iterator[tuple[range, Givens]]:
+    def iterate_given_samples(self) -> Iterator[tuple[range, GivenLine]]:
         """Yield the inputs and the targets of this batch, after the indices of their samples."""
         pairs = [("y", j) for j in self.graph.inputs] + [("d", j) for j in self.graph.outputs]
         for k in range(self.batch_size):
             givens = [self.with_sample(k).get(kind, j) for kind, j in pairs]
             yield self.iteration.sample_indices[k : k + 1], givens
 
-    def list_given_weights(self) -> list[Givens]:
+    def list_given_weights(self) -> list[GivenLine]:
         rows = groupby(self.iteration.weights, key=lambda edge: edge[0])
         return [[self.get("w", *edge) for edge in edges] for _, edges in rows]
 
@@ -204,16 +189,16 @@ class NeuronForm(Quantities):
     def _apply_reduction(self, total: Expression) -> Expression:
         return total / self.batch_size if self.objective.is_mean else total
 
-    def _build_update(self, kind: str, get: OperandGetter) -> Expression:
+    def _build_update(self, key: QuantityKey) -> Expression:
         """∂Ẽ/∂w = ∂E/∂w + ζ · w, then v ← μ · v + ∂Ẽ/∂w, then w ← w − ε · v"""
         kinds = [self._gradient_kind, *self._list_update_kinds()]
-        previous_kind = kinds[kinds.index(kind) - 1]
-        previous = get(previous_kind, is_updated=previous_kind == "velocity")
-        if kind == "decayed_dE_dw":
-            return previous + self.get("weight_decay") * get("w")
-        if kind == "velocity":
-            return self.get("momentum") * get("velocity") + previous
-        return get("w") - self.get("learning_rate") * previous
+        previous_key = self._make_key(kinds[kinds.index(key.kind) - 1])
+        previous = self.with_iteration(previous_key.iteration)._get_at(key, previous_key.kind)
+        if key.kind == "decayed_dE_dw":
+            return previous + self.get("weight_decay") * self._get_at(key, "w")
+        if key.kind == "velocity":
+            return self.get("momentum") * self._get_at(key, "velocity") + previous
+        return self._get_at(key, "w") - self.get("learning_rate") * previous
 
     # The order of the equations
 
@@ -241,7 +226,7 @@ class NeuronForm(Quantities):
     def _make_key(
         self, kind: str, j: int = 0, i: int = 0, sample: int = 0, layer: int = 0
     ) -> QuantityKey:
-        iteration = self.iteration_index + EQUATION_KINDS[kind].is_updated
+        iteration = self.iteration_index + (kind in UPDATED_KINDS)
         return QuantityKey(kind, j, i, sample, iteration, layer)
 
     def iterate_keys(self, is_forward_only: bool) -> Iterator[QuantityKey]:

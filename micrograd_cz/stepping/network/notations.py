@@ -15,7 +15,7 @@ from ...utils.formatting import format_indices
 from ...utils.validation import validate_choice
 
 type NotationName = Literal["course", "bishop", "aima", "nielsen"]
-type Index = int | str  # a neuron, or a letter that stands for a hidden one
+type Index = int | str  # a number, or the letter of a general formula
 
 
 @dataclass(frozen=True)
@@ -74,34 +74,27 @@ class Symbols:
         symbols._has_layer_indices = symbols.has_column_indices = True
         return symbols
 
-    def get_index(self, j: Index) -> Index:
-        if isinstance(j, str):
-            return j
+    def _get_index(self, j: int) -> Index:
         if j in self._letters:
             return self._letters[j]
         return self.graph.get_index_in_layer(j) if self._has_layer_indices else j
 
-    def _get_superscript(self, j: Index) -> str:
-        if not self._has_layer_indices:
-            return ""
-        return "(l)" if isinstance(j, str) else self.format_layer(self.graph.get_depth(j))
+    def _get_superscript(self, j: int) -> str:
+        return self.format_layer(self.graph.get_depth(j)) if self._has_layer_indices else ""
 
     def format_layer(self, depth: int) -> str:
         return f"({depth + self.notation.input_layer})"
 
-    def _get_role(self, j: Index) -> Role:
-        return "hidden" if isinstance(j, str) else self.graph.get_role(j)
-
-    def _format_subscript(self, j: Index, sample_number: Index | None) -> str:
+    def _format_subscript(self, j: int, sample_number: Index | None) -> str:
         indices = [] if sample_number is None else [sample_number]
-        return format_indices(*indices, self.get_index(j))
+        return format_indices(*indices, self._get_index(j))
 
-    def get_potential(self, j: Index, sample_number: Index | None = None) -> Symbol:
+    def get_potential(self, j: int, sample_number: Index | None = None) -> Symbol:
         subscript = self._format_subscript(j, sample_number)
         return Symbol(self.notation.potential, subscript, self._get_superscript(j))
 
-    def get_output(self, j: Index, sample_number: Index | None = None) -> Symbol:
-        role = self._get_role(j)
+    def get_output(self, j: int, sample_number: Index | None = None) -> Symbol:
+        role = self.graph.get_role(j)
         is_deep = len(self.graph.layers) > 3
         has_one_letter = self.notation.outputs["input"] == self.notation.outputs["output"]
         has_superscript = has_one_letter or (role == "hidden" and is_deep)
@@ -113,37 +106,37 @@ class Symbols:
         letter = self.notation.error + "\N{COMBINING TILDE}" * is_penalized
         return Symbol(unicodedata.normalize("NFC", letter), str(sample_number or ""))
 
-    def get_weight(self, j: Index, i: Index, letter: str = "w") -> Symbol:
+    def get_weight(self, j: int, i: int, letter: str = "w") -> Symbol:
         """Return w_ji, or with `letter` another quantity that belongs to that weight."""
         if i == BIAS and letter == "w" and self.notation.bias:
-            return Symbol(self.notation.bias, str(self.get_index(j)), self._get_superscript(j))
-        indices = self.get_index(j), self.get_index(i)
+            return Symbol(self.notation.bias, str(self._get_index(j)), self._get_superscript(j))
+        indices = self._get_index(j), self._get_index(i)
         subscript = format_indices(*(indices[::-1] if self.notation.source_first else indices))
         return Symbol(letter, subscript, self._get_superscript(j))
 
-    def get_target(self, j: Index, sample_number: Index | None = None) -> Symbol:
+    def get_target(self, j: int, sample_number: Index | None = None) -> Symbol:
         return Symbol(self.notation.target, self._format_subscript(j, sample_number))
 
-    def get_activation(self, j: Index) -> Symbol:
+    def get_activation(self, j: int) -> Symbol:
         """Return its letter, with the layer or the neuron if the letter names several functions."""
         if self._is_softmax(j):
             return Symbol("softmax")
         letter = self._get_activation_letter(j)
         if len(self._ops_by_letter.get(letter, ())) <= 1:
             return Symbol(letter)
-        if isinstance(j, int) and self.graph.is_layered:
+        if self.graph.is_layered:
             return Symbol(letter, superscript=self.format_layer(self.graph.get_depth(j)))
-        return Symbol(letter, str(self.get_index(j)))
+        return Symbol(letter, str(self._get_index(j)))
 
-    def get_activation_derivative(self, j: Index) -> Symbol:
+    def get_activation_derivative(self, j: int) -> Symbol:
         symbol = self.get_activation(j)
         return replace(symbol, name=f"{symbol.name}′")
 
-    def _is_softmax(self, j: Index) -> bool:
-        return self.graph.softmax and self._get_role(j) == "output"
+    def _is_softmax(self, j: int) -> bool:
+        return self.graph.softmax and self.graph.get_role(j) == "output"
 
-    def _get_activation_letter(self, j: Index) -> str:
-        is_output = self._get_role(j) == "output"
+    def _get_activation_letter(self, j: int) -> str:
+        is_output = self.graph.get_role(j) == "output"
         return self.notation.output_activation if is_output else self.notation.hidden_activation
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from ...losses import Objective
 from ...network import NeuronGraph
@@ -23,13 +23,17 @@ from ..keys import QuantityKey
 from .iterations import Iteration, SampleResult, UpdateRule
 from .notations import Index, Symbols
 
+type SectionName = Literal["forward", "backward", "gradients", "totals", "update"]
+
 
 class QuantityKind(NamedTuple):
-    """A "setting" is the same in every update."""
+    """A "setting" is the same in every update. A given has no `section` that computes it."""
 
     scope: Literal["setting", "neuron", "weight", "error"]
+    section: SectionName | None = None
     role: Role = ""
     is_per_sample: bool = False
+    relation: str = "="
 
 
 QUANTITY_KINDS = {
@@ -37,20 +41,20 @@ QUANTITY_KINDS = {
     "momentum": QuantityKind("setting"),
     "weight_decay": QuantityKind("setting"),
     "steepness": QuantityKind("setting"),
-    "w": QuantityKind("weight"),
     "d": QuantityKind("neuron", is_per_sample=True),
-    "xi": QuantityKind("neuron", "value", is_per_sample=True),
-    "y": QuantityKind("neuron", "value", is_per_sample=True),
-    "E": QuantityKind("error", "value", is_per_sample=True),
-    "slope": QuantityKind("neuron", is_per_sample=True),
-    "dE_dy": QuantityKind("neuron", "gradient", is_per_sample=True),
-    "dE_dxi": QuantityKind("neuron", "gradient", is_per_sample=True),
-    "dE_dw": QuantityKind("weight", "gradient", is_per_sample=True),
-    "running": QuantityKind("weight", "gradient", is_per_sample=True),
-    "total_E": QuantityKind("error", "value"),
-    "total_dE_dw": QuantityKind("weight", "gradient"),
-    "decayed_dE_dw": QuantityKind("weight", "gradient"),
-    "velocity": QuantityKind("weight", "gradient"),
+    "xi": QuantityKind("neuron", "forward", "value", is_per_sample=True),
+    "y": QuantityKind("neuron", "forward", "value", is_per_sample=True),
+    "E": QuantityKind("error", "forward", "value", is_per_sample=True),
+    "slope": QuantityKind("neuron", "backward", is_per_sample=True),
+    "dE_dy": QuantityKind("neuron", "backward", "gradient", is_per_sample=True),
+    "dE_dxi": QuantityKind("neuron", "backward", "gradient", is_per_sample=True),
+    "dE_dw": QuantityKind("weight", "gradients", "gradient", is_per_sample=True),
+    "running": QuantityKind("weight", "gradients", "gradient", is_per_sample=True, relation="←"),
+    "total_E": QuantityKind("error", "totals", "value"),
+    "total_dE_dw": QuantityKind("weight", "totals", "gradient"),
+    "decayed_dE_dw": QuantityKind("weight", "update", "gradient"),
+    "velocity": QuantityKind("weight", "update", "gradient", relation="←"),
+    "w": QuantityKind("weight", "update", relation="←"),
 }
 _SETTING_LETTERS = {"momentum": "μ", "weight_decay": "ζ", "steepness": "λ"}
 _WEIGHT_LETTERS = {"w": "w", "velocity": "v", "running": "S"}  # the course's ε_ji reads as a rate
@@ -100,37 +104,37 @@ class Quantities:
         is_current = sample_index == self.sample_index
         return self if is_current else replace(self, sample_index=sample_index)
 
+    def with_iteration(self, index: int) -> Self:
+        """After the last update, only its weights and velocities can be read."""
+        return self if index == self.iteration_index else replace(self, iteration_index=index)
+
     def with_letters(self, letters: Mapping[int, str]) -> Self:
         return replace(self, symbols=self.symbols.with_letters(letters), is_general=True)
 
-    def get(self, kind: str, j: int = 0, i: int = 0, *, is_updated: bool = False) -> Quantity:
-        """Return a quantity. With `is_updated`, a weight or a velocity is that after the update."""
+    def get(self, kind: str, j: int = 0, i: int = 0) -> Quantity:
         spec = QUANTITY_KINDS[kind]
         sample = self.sample_index if spec.is_per_sample else 0
-        iteration = 0 if spec.scope == "setting" else self.iteration_index + is_updated
-        value = self._get_value(kind, j, i, is_updated)
-        key = QuantityKey(kind, j, i, sample, iteration)
-        return Quantity(self._get_symbol(kind, j, i), value, key, spec.role)
+        key = QuantityKey(
+            kind, j, i, sample, 0 if spec.scope == "setting" else self.iteration_index
+        )
+        return Quantity(self._get_symbol(kind, j, i), self._get_value(kind, j, i), key, spec.role)
 
-    def _get_value(self, kind: str, j: int, i: int, is_updated: bool) -> float:
-        iteration, scope = self.iteration, QUANTITY_KINDS[kind].scope
+    def _get_value(self, kind: str, j: int, i: int) -> Any:
+        previous = self.iterations[self.iteration_index - 1] if self.iteration_index else None
         match kind:
             case "w":
-                return (iteration.new_edge_weights if is_updated else iteration.weights)[j, i]
+                return (previous.new_edge_weights if previous else self.iteration.weights)[j, i]
             case "velocity":
-                index = self.iteration_index + is_updated - 1
-                return self.iterations[index].velocity[j, i] if index >= 0 else 0.0
+                return previous.velocity[j, i] if previous else 0.0
             case "running":
-                return iteration.running_sums[self.sample_index][j, i]
+                return self.iteration.running_sums[self.sample_index][j, i]
             case "steepness":
                 return self.graph.get_activation(j).steepness
         # Any other kind is the name of an attribute.
-        owner = self.sample if QUANTITY_KINDS[kind].is_per_sample else iteration
+        scope = QUANTITY_KINDS[kind].scope
+        owner = self.sample if QUANTITY_KINDS[kind].is_per_sample else self.iteration
         numbers = getattr(self.rule if scope == "setting" else owner, kind.removeprefix("total_"))
-        value: float = (
-            numbers[j, i] if scope == "weight" else numbers[j] if scope == "neuron" else numbers
-        )
-        return value
+        return numbers[j, i] if scope == "weight" else numbers[j] if scope == "neuron" else numbers
 
     def _get_symbol(self, kind: str, j: int, i: int) -> Expression:
         symbols = self.symbols
@@ -170,9 +174,8 @@ class Quantities:
         """Return Σ over `neurons`. `index_set` is like "r ∈ j→", and starts with the letter."""
         if self.is_general:
             example = example or neurons[0]
-            return _make_summation(
-                build_term(self.with_letters({example: index_set[0]}), example), index_set
-            )
+            term = build_term(self.with_letters({example: index_set[0]}), example)
+            return _make_summation(term, index_set)
         return self._add_terms(neurons, lambda j: build_term(self, j))
 
     def sum_over_samples(self, build_term: Callable[[Self], Expression]) -> Expression:

@@ -12,7 +12,7 @@ from ...symbolic.style import Style
 from ..keys import QuantityKey
 from ..steps import Phase, Step
 from .model import TraceModel
-from .neuron_form import EQUATION_KINDS, SectionName
+from .quantities import QUANTITY_KINDS, SectionName
 
 PHASES: dict[SectionName, Phase] = {
     "forward": "forward",
@@ -31,7 +31,7 @@ class EquationStep(Step[TraceModel]):
         self.key: QuantityKey = self._pass.keys[self.number - 1]
         self.section = self._pass.get_section(self.key)
         self.phase = PHASES[self.section]
-        self.iteration_index = self.key.iteration - EQUATION_KINDS[self.key.kind].is_updated
+        self.iteration_index = self.key.source_iteration
 
     @cached_property
     def equation(self) -> Equation:
@@ -57,7 +57,7 @@ class EquationStep(Step[TraceModel]):
             parts.append(style.translate("steps.after updates"))
         elif len(trace.iterations) > 1:
             parts.append(style.translate("steps.iteration", iteration_index + 1))
-        is_per_sample = self.section not in ("totals", "update") and self.key.kind != "total_E"
+        is_per_sample = QUANTITY_KINDS[self.key.kind].is_per_sample
         sample_number = trace.get_quantities(self.key).sample_number
         if trace.form == "neuron" and is_per_sample and sample_number:
             parts.append(style.translate("steps.sample", sample_number))

@@ -13,9 +13,10 @@ from ..cursor import Cursor, format_omission, select_excerpt
 from ..worksheet import build_sections
 from .matrix_form import MatrixForm, validate_matrix_form
 from .model import TraceModel
-from .neuron_form import NeuronForm, SectionName
+from .neuron_form import NeuronForm
 from .neuron_form import TraceForm as TraceForm
 from .notations import NotationName, Symbols
+from .quantities import SectionName
 from .steps import EquationStep
 from .text import format_error_change, format_given_lines, format_settings
 
