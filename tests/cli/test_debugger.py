@@ -46,6 +46,7 @@ def test_set_keeps_the_position_and_changes_the_explanations(run_debugger):
         ("step 3", "Unknown command: step 3"),
         ("why", "needs the name"),
         ("why z", "'z' is not a node"),
+        ("until A", "such as a, b, u₁, n, L"),
         ("set n=1", "Only a variable can be set (a, b); got n"),
         ("set a", "expected name=number"),
         ("set a=1e308", "too large"),

@@ -32,3 +32,19 @@ def test_a_weight_of_a_large_network_is_legible(explain):
 def test_the_cause_is_in_the_caption():
     x = Value(-1, label="x")
     assert any("An inactive ReLU" in text for text in list_texts(explain_gradient(x.relu(), x)))
+
+
+@pytest.mark.parametrize("explain", [explain_gradient, perturb_input])
+def test_a_long_path_is_legible(explain):
+    y = x = Value(0.5, label="x")
+    for _ in range(100):
+        y = (0.9 * y).tanh()
+    page = inspect_picture(draw(explain(y, x)))
+    assert page.pixels >= 20
+    assert page.defects == []
+
+
+def test_a_perturbation_of_a_stale_graph_has_the_current_derivatives():
+    a, b, L = build_square_example()
+    a.data = 3  # L = s² with s = a · b + a = −6, so ∂L/∂s = −12
+    assert "−12" in " ".join(list_texts(perturb_input(L, b, 0.25)))

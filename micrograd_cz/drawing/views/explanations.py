@@ -17,6 +17,7 @@ from .model import get_style
 
 _MAX_CAPTION_PATHS = 3
 _MAX_NODES = 20  # of a larger graph, only the paths of the caption are drawn
+_DEFAULT_DEPTH = 20  # a longer path would need text too small to project
 
 
 def create_explanation_views(
@@ -31,6 +32,7 @@ def create_explanation_views(
         overlay = _overlay_paths(report, style)
     if sum(not node.is_constant for node in report.graph.nodes) > _MAX_NODES:
         overlay = _hide_small_paths(overlay, report, style)
+        options = {"depth": _DEFAULT_DEPTH, **options}
     return create_graph_views(report.root, options, False, overlay)
 
 

@@ -17,6 +17,7 @@ from .quantities import QUANTITY_KINDS, SectionName
 class TraceModel(SingleSampleAttributes):
     def __init__(self, quantities: NeuronForm, iteration_count: int) -> None:
         self._quantities, self.form = quantities, quantities.name
+        self._forms: dict[tuple[int, int], NeuronForm] = {}  # by iteration and sample
         self.graph, self.symbols = quantities.graph, quantities.symbols
         self.notation, self.objective = self.symbols.name, quantities.objective
         self.iterations = list(quantities.iterations[:iteration_count])
@@ -43,8 +44,16 @@ class TraceModel(SingleSampleAttributes):
 
     def get_quantity(self, key: QuantityKey) -> Quantity:
         """Return the symbol and the value of a given or computed quantity."""
-        quantities = self._quantities.with_iteration(key.iteration).with_sample(key.sample)
-        return quantities.get(key.kind, key.j, key.i)
+        return self._select_sample(key).get(key.kind, key.j, key.i)
+
+    def get_value(self, key: QuantityKey) -> float:
+        return self._select_sample(key).get_value(key.kind, key.j, key.i)
+
+    def _select_sample(self, key: QuantityKey) -> NeuronForm:
+        if (indices := (key.iteration, key.sample)) not in self._forms:
+            form = self._quantities.with_iteration(key.iteration)
+            self._forms[indices] = form.with_sample(key.sample)
+        return self._forms[indices]
 
     # The equations
 

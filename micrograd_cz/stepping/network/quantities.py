@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self, cast
 
 from ...losses import Objective
 from ...network import NeuronGraph
@@ -117,9 +117,9 @@ class Quantities:
         key = QuantityKey(
             kind, j, i, sample, 0 if spec.scope == "setting" else self.iteration_index
         )
-        return Quantity(self._get_symbol(kind, j, i), self._get_value(kind, j, i), key, spec.role)
+        return Quantity(self._get_symbol(kind, j, i), self.get_value(kind, j, i), key, spec.role)
 
-    def _get_value(self, kind: str, j: int, i: int) -> Any:
+    def get_value(self, kind: str, j: int, i: int) -> float:
         previous = self.iterations[self.iteration_index - 1] if self.iteration_index else None
         match kind:
             case "w":
@@ -134,7 +134,8 @@ class Quantities:
         scope = QUANTITY_KINDS[kind].scope
         owner = self.sample if QUANTITY_KINDS[kind].is_per_sample else self.iteration
         numbers = getattr(self.rule if scope == "setting" else owner, kind.removeprefix("total_"))
-        return numbers[j, i] if scope == "weight" else numbers[j] if scope == "neuron" else numbers
+        index = (j, i) if scope == "weight" else j
+        return cast(float, numbers[index] if scope in ("weight", "neuron") else numbers)
 
     def _get_symbol(self, kind: str, j: int, i: int) -> Expression:
         symbols = self.symbols
