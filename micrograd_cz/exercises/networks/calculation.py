@@ -25,7 +25,7 @@ from ...symbolic.expressions import (
 )
 from ...symbolic.style import Style
 from ..calculation import Calculation, draw_image, require_equation_limit
-from .names import QuantityNames, is_updated
+from .names import QuantityNames
 lazy from ...drawing.options import DrawOptions
 
 MAX_WEIGHT_ROWS = 24  # between two layers of a picture that has numbers
@@ -79,7 +79,7 @@ class NetworkCalculation(Calculation):
 
     def get_general_formula(self, key: QuantityKey) -> Expression | None:
         quantities = self._neuron_trace.get_quantities(key)
-        if not is_updated(key):
+        if not key.is_updated:
             has_step = self._neuron_trace.get_step_number(key)
             return quantities.build_general_formula(key) if has_step else None
         equation = quantities.with_letters({key.i: "i", key.j: "j"}).build_equation(key)
@@ -130,7 +130,7 @@ class NetworkCalculation(Calculation):
 
 def _mark_new_values(equation: Equation, key: QuantityKey) -> Equation:
     """Return w⁺ = w − … for w ← w − …, so that a question differs from the given weight."""
-    if not is_updated(key) or equation.right is None:
+    if not key.is_updated or equation.right is None:
         return equation
 
     def mark_symbol(node: Any) -> Any:

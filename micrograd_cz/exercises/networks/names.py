@@ -8,7 +8,6 @@ from functools import cache
 
 from ...locales import LANGUAGES, translate
 from ...stepping.keys import QuantityKey
-from ...stepping.network.neuron_form import EQUATION_KINDS
 from ...stepping.network.notations import NotationName
 from ...stepping.network.quantities import QUANTITY_KINDS
 from ...stepping.network.trace import BackpropTrace
@@ -45,8 +44,8 @@ class QuantityNames:
         if sample_number and len(self._trace.get_iteration(key.iteration).samples) > 1:
             qualifiers.append(translate(lang, "steps.sample", sample_number))
         if len(self._trace.iterations) > 1:
-            qualifiers.append(translate(lang, "steps.iteration", _get_iteration_number(key)))
-        text = f"{translate(lang, 'exercises.new')} {symbol}" if is_updated(key) else symbol
+            qualifiers.append(translate(lang, "steps.iteration", key.source_iteration + 1))
+        text = f"{translate(lang, 'exercises.new')} {symbol}" if key.is_updated else symbol
         return f"{text} ({', '.join(qualifiers)})" if qualifiers else text
 
     def _get_sample_number(self, key: QuantityKey) -> int | None:
@@ -60,9 +59,12 @@ class QuantityNames:
         keys = self._get_index(self._trace.notation).get(spelling)
         keys = keys or self._get_index("course").get(spelling, [])
         for qualifier in _QUALIFIER.finditer(name):
-            get_number = self._get_sample_number if qualifier["sample"] else _get_iteration_number
-            keys = [key for key in keys if get_number(key) == int(qualifier["number"])]
-        if len({*map(_get_iteration_number, keys)}) == 1:  # E is the total, if there is one
+            number = int(qualifier["number"])
+            if qualifier["sample"]:
+                keys = [key for key in keys if self._get_sample_number(key) == number]
+            else:
+                keys = [key for key in keys if key.source_iteration + 1 == number]
+        if len({key.source_iteration for key in keys}) == 1:  # E is the total, if there is one
             keys = [key for key in keys if key.kind.startswith("total")] or keys
         return keys
 
@@ -78,19 +80,10 @@ class QuantityNames:
         return self._indexes[notation]
 
 
-def is_updated(key: QuantityKey) -> bool:
-    """Return whether `key` is the result of an update: a new weight or a new velocity."""
-    return key.iteration > 0 and key.kind in EQUATION_KINDS and EQUATION_KINDS[key.kind].is_updated
-
-
-def _get_iteration_number(key: QuantityKey) -> int:
-    return key.iteration if is_updated(key) else key.iteration + 1
-
-
 def _list_spellings(trace: BackpropTrace, key: QuantityKey) -> list[str]:
     symbol = trace.get_quantity(key).symbol
     name = _spell_symbol(symbol)
-    if is_updated(key):
+    if key.is_updated:
         words = [translate(lang, "exercises.new") for lang in LANGUAGES]
         return [name, f"{name}+", f"{name} new", *(f"{word} {name}" for word in words)]
     spellings = [name, _spell_symbol(rewrite(symbol, _remove_sample_subscript))]
