@@ -6,12 +6,11 @@ the bias is the weight w_j0 like any other. With δ = ∂E/∂ξ, and W̄ for W 
     forward     ξ⁽ˡ⁾ = W⁽ˡ⁾ y⁽ˡ⁻¹⁾                     y⁽ˡ⁾ = σ(ξ⁽ˡ⁾)
     backward    δ⁽ˡ⁻¹⁾ = W̄⁽ˡ⁾ᵀ δ⁽ˡ⁾ ⊙ σ′(ξ⁽ˡ⁻¹⁾)       ∂E/∂W⁽ˡ⁾ = δ⁽ˡ⁾ y⁽ˡ⁻¹⁾ᵀ
 
-`Batch.forward` and `Batch.backward` are these four equations. For speed they write each result into
-a preallocated array, which is the last argument: `matmul(A, B, C)` is C = A·B.
+`Batch.backward` is the second row, and `forward` in `network/forward.py` the first. For speed they
+write each result into a preallocated array, the last argument: `matmul(A, B, C)` is C = A·B.
 """
 
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Self
 
@@ -23,31 +22,21 @@ from .losses import LossChoice, Objective, Reduction
 from .network import Activations, Architecture, Initializer, Matrices, Network, initialize_weights
 from .network.architecture import validate_matrices
 from .network.base import copy_names, require_network
-from .network.buffers import allocate_layers, get_rows_per_chunk
+from .network.forward import ForwardPass, predict_on_matrices
 from .network.overrides import describe_replaced_method
 from .nn import MLP
 from .utils.validation import validate_choice
 
 
-class Batch:
-    """The forward pass and the backward recurrence, for p samples at once."""
+class Batch(ForwardPass):
+    """The backward recurrence for p samples at once, over the arrays that `forward(X)` fills."""
 
     def __init__(
         self, architecture: Architecture, weights: list[Array], gradients: list[Array], p: int
     ) -> None:
-        self.layers = allocate_layers(architecture, weights, gradients, p)
-        self.first_layer, self.output_layer = self.layers[0], self.layers[-1]
+        super().__init__(architecture, weights, gradients, p)
+        self.first_layer, self.has_softmax = self.layers[0], architecture.softmax
         self.reversed_layer_pairs = list(pairwise(reversed(self.layers)))
-        self.has_softmax, self.λ = architecture.softmax, self.output_layer.σ.steepness
-
-    def forward(self, X: Array) -> Array:
-        """Return the outputs for X, which has its row of ones."""
-        y = X
-        for layer in self.layers:
-            layer.matmul(layer.W, y, layer.xi)  # ξ = W y
-            layer.activate(layer.xi, out=layer.y)  # y = σ(ξ)
-            y = layer.y_with_ones
-        return layer.y
 
     def backward(self, X: Array, δ: Array) -> None:
         """After `forward(X)`, compute each layer's ∂E/∂W from δ of the output layer."""
@@ -76,11 +65,6 @@ class Batch:
             np.multiply(dE_dy, layer.compute_slopes(), δ)
         return np.multiply(δ, scale, δ)
 
-    def get_outputs(self, as_logits: bool) -> Array:
-        if not as_logits:
-            return self.output_layer.y
-        return self.output_layer.xi if self.λ == 1 else self.output_layer.xi * self.λ
-
 
 class MatrixMLP(Network):
     """A multilayer perceptron made of arrays. It takes the arguments of `MLP`, and a `dtype`.
@@ -106,20 +90,6 @@ class MatrixMLP(Network):
     ) -> None:
         architecture = Architecture.from_sizes(nin, nouts, activation, output, steepness)
         self._build_weights(architecture, initialize_weights(architecture, init, seed), dtype)
-
-    @classmethod
-    def from_weights(
-        cls,
-        weights: Matrices,
-        *,
-        activation: Activations | None = None,
-        output: str,
-        steepness: float = 1,
-        dtype: DTypeLike = "float64",
-    ) -> Self:
-        """Return a network with `weights`: for each layer, a row [bias, w₁, …] for each neuron."""
-        architecture, matrices = Architecture.from_weights(weights, activation, output, steepness)
-        return cls.from_architecture(architecture, matrices, dtype)
 
     @classmethod
     def from_architecture(
@@ -154,11 +124,8 @@ class MatrixMLP(Network):
     def get_unsupported_reason(self) -> str:
         return describe_replaced_method(self)
 
-    def get_input_count(self) -> int:
-        return self._architecture.sizes[0]
-
-    def get_output_count(self) -> int:
-        return self._architecture.sizes[-1]
+    def _get_sizes(self) -> tuple[int, ...]:
+        return self._architecture.sizes
 
     def get_output_activation(self) -> str:
         return self._architecture.output
@@ -184,13 +151,8 @@ class MatrixMLP(Network):
         return self._compute_outputs(X, as_logits=True)
 
     def _compute_outputs(self, X: ArrayLike, as_logits: bool) -> Array:
-        inputs = validate_inputs(X, self.get_input_count(), None, self.feature_names)
-        outputs = np.empty((len(inputs), self.get_output_count()), self.dtype)
-        with np.errstate(all="ignore"):
-            for rows, _, batch in forward_in_chunks(self._architecture, self._weights, inputs):
-                # An activation may hide an infinite input, but the first ξ of its layer shows it.
-                is_finite = all(math.isfinite(layer.xi[0].sum()) for layer in batch.layers)
-                outputs[rows] = batch.get_outputs(as_logits).T if is_finite else np.nan
+        inputs = validate_inputs(X, self._architecture.sizes[0], None, self.feature_names)
+        outputs = predict_on_matrices(self._architecture, self._weights, inputs, as_logits)
         if not np.isfinite(outputs).all():
             require_finite(inputs, "X", self.dtype)
             _require_finite_results("an output", outputs)
@@ -211,7 +173,7 @@ class MatrixMLP(Network):
         divisor = len(data) if objective.is_mean else 1
         custom_loss = objective.trace_loss() if objective.function else None
         with np.errstate(all="ignore"):
-            for rows, inputs, batch in forward_in_chunks(architecture, self._weights, data.X):
+            for rows, inputs, batch in Batch.forward_in_chunks(architecture, self._weights, data.X):
                 targets = data.get_targets(rows).T.astype(self.dtype, order="C")
                 outputs = batch.get_outputs(objective.from_logits)
                 if custom_loss:  # one call for both, so that a random loss draws once
@@ -234,24 +196,7 @@ class MatrixMLP(Network):
 
 
 LayeredNetwork = MLP | MatrixMLP
-
-
-def forward_in_chunks(
-    architecture: Architecture, weights: list[Array], X: Array
-) -> Iterator[tuple[slice, Array, Batch]]:
-    """Yield for each chunk of X its rows, its inputs as columns, and its batch after `forward`."""
-    gradients = [np.empty_like(W) for W in weights]
-    dtype = weights[0].dtype
-    # Page faults on new memory cost more than the arithmetic, so even a small job reuses arrays.
-    chunk_size = min(get_rows_per_chunk(architecture, dtype), max(len(X) // 16, 256))
-    for start in range(0, len(X), chunk_size):
-        rows = slice(start, start + chunk_size)
-        if (p := len(X[rows])) < chunk_size or start == 0:  # otherwise the arrays are reused
-            inputs = np.ones((p, 1 + X.shape[1]), dtype).T
-            batch = Batch(architecture, weights, gradients, p)
-        inputs[1:] = X[rows].T
-        batch.forward(inputs)
-        yield rows, inputs, batch
+forward_in_chunks = Batch.forward_in_chunks
 
 
 def _require_finite_results(name: str, *results: Array | float) -> None:

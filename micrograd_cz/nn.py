@@ -4,7 +4,7 @@ As in the course, neuron j has the weights w_ji, the inner potential ξ_j and th
 pictures show these labels. The imported helpers do only this:
 
     Module               micrograd's base class, which also has `predict(X)` for many samples
-    Network              a Module that `backprop`, `draw` and `save` can read
+    Network              a Module that `backprop`, `draw` and `save` can read; adds `from_weights`
     Architecture         the validated sizes and activations of the layers
     make_weight(w, j, i) Value(w), labeled w_ji
     to_inputs(x)         one sample as a tuple of Values; pandas entries are ordered by name
@@ -189,21 +189,8 @@ class MLP(Network):
     def __repr__(self) -> str:
         return f"MLP of [{', '.join(map(str, self.layers))}]"
 
-    # The rest converts between the layers and weight matrices, which have a row [bias, w₁, …, wₙ]
-    # for each neuron. A program may replace any layer, neuron or weight, so nothing is cached.
-
-    @classmethod
-    def from_weights(
-        cls,
-        weights: Matrices,
-        *,
-        activation: Activations | None = None,
-        output: str,
-        steepness: float = 1,
-    ) -> Self:
-        """Return a network with `weights`: for each layer, a row [bias, w₁, …] for each neuron."""
-        architecture, matrices = Architecture.from_weights(weights, activation, output, steepness)
-        return cls.from_architecture(architecture, matrices)
+    # The network is complete here. The rest converts its layers to and from matrices, with a row
+    # [bias, w₁, …, wₙ] for each neuron. A program may replace any part, so nothing is cached.
 
     @classmethod
     def from_architecture(cls, architecture: Architecture, weights: Matrices) -> Self:
@@ -233,12 +220,6 @@ class MLP(Network):
         matrices = validate_matrices(weights, [(len(layer), len(layer[0])) for layer in rows])
         numbers = [*W.ravel().tolist() for W in matrices]
         assign_weights([*row for layer in rows for row in layer], numbers)
-
-    def get_input_count(self) -> int | None:
-        return None if self.overrides_forward else self._get_sizes()[0]
-
-    def get_output_count(self) -> int | None:
-        return None if self.overrides_forward else self._get_sizes()[-1]
 
     def get_output_activation(self) -> str | None:
         if self.overrides_forward:

@@ -1,11 +1,15 @@
 """`Network`, the base class of the modules whose neurons and edges are known."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, Self
 
+lazy import numpy as np
+
+from ..data import Array, ArrayLike, validate_inputs
 from ..protocols.node import reject_foreign_node
 from ..utils.formatting import Text
-from .architecture import Architecture
+from .architecture import Activations, Architecture, Matrices
+from .forward import predict_on_matrices
 from .graph import EdgeWeights, NeuronGraph
 from .module import Module
 from .overrides import find_replaced_method
@@ -14,6 +18,27 @@ from .overrides import find_replaced_method
 class Network(Module, ABC):
     """An `MLP`, a `MatrixMLP` or a `DAGNetwork`: what `backprop`, `draw` and `save` take."""
 
+    @classmethod
+    def from_weights(
+        cls,
+        weights: Matrices,
+        *,
+        activation: Activations | None = None,
+        output: str,
+        steepness: float = 1,
+        **options: Any,
+    ) -> Self:
+        """Return a network with `weights`: for each layer, a row [bias, w₁, …] for each neuron.
+
+        The only one of `options` is the `dtype` of a `MatrixMLP`.
+        """
+        architecture, matrices = Architecture.from_weights(weights, activation, output, steepness)
+        return cls.from_architecture(architecture, matrices, **options)
+
+    @classmethod
+    def from_architecture(cls, architecture: Architecture, weights: Matrices) -> Self:
+        raise TypeError(f"{cls.__name__} is not built from matrices; use MLP or MatrixMLP")
+
     @abstractmethod
     def weights(self) -> Any:
         """Return a copy of the weights: a matrix for each layer, or a dict by edge."""
@@ -21,6 +46,26 @@ class Network(Module, ABC):
     @abstractmethod
     def set_weights(self, weights: Any) -> None:
         """Replace the weights with `weights`, in the form that `weights()` returns."""
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Return the outputs for p samples, with the shape (p, m)."""
+        if not self.get_unsupported_reason():
+            architecture = self._read_architecture()
+            inputs = validate_inputs(X, architecture.sizes[0], names=self.feature_names)
+            outputs = predict_on_matrices(architecture, self.weights(), inputs)
+            if np.isfinite(outputs).all():  # otherwise the Values name the row and the operation
+                return outputs
+        return super().predict(X)
+
+    def get_input_count(self) -> int | None:
+        return None if self.overrides_forward else self._get_sizes()[0]
+
+    def get_output_count(self) -> int | None:
+        return None if self.overrides_forward else self._get_sizes()[-1]
+
+    @abstractmethod
+    def _get_sizes(self) -> tuple[int, ...]:
+        """Return the number of neurons in each layer, starting with the inputs."""
 
     @property
     def architecture(self) -> Architecture:

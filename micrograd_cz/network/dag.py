@@ -149,11 +149,8 @@ class DAGNetwork(Network):
         if len(self.w) != self._graph.weight_count:
             raise ValueError("edges cannot be added to or removed from .w; build a new DAGNetwork")
 
-    def get_input_count(self) -> int | None:
-        return None if self.overrides_forward else len(self._graph.inputs)
-
-    def get_output_count(self) -> int | None:
-        return None if self.overrides_forward else len(self._graph.outputs)
+    def _get_sizes(self) -> tuple[int, ...]:
+        return tuple(map(len, self._graph.layers))
 
     def get_output_activation(self) -> str | None:
         return None if self.overrides_forward else self._graph.output

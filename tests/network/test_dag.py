@@ -107,3 +107,8 @@ def test_tied_weight_is_one_parameter_and_has_no_graph():
 def test_invalid_arguments_raise(weights, options, error, message_pattern):
     with pytest.raises(error, match=message_pattern):
         DAGNetwork(weights, **options)
+
+
+def test_from_weights_names_the_classes_that_take_matrices():
+    with pytest.raises(TypeError, match="use MLP or MatrixMLP"):
+        DAGNetwork.from_weights([[[0, 1]]], output="identity")

@@ -9,8 +9,8 @@ lazy import numpy as np
 
 from ....data import Array
 from ....engine import Value
-from ....matrix import forward_in_chunks
 from ....network import Architecture, Edge, compute_forward_pass
+from ....network.forward import ForwardPass
 from ....symbolic.expressions import Symbol
 from ....symbolic.style import Style
 from ....tracing.batch import BatchFunction
@@ -168,7 +168,7 @@ class NetworkPanel:
             with np.errstate(all="ignore"):
                 chunks = [
                     np.vstack([layer.y for layer in batch.layers])
-                    for _, _, batch in forward_in_chunks(architecture, weights, X)
+                    for _, _, batch in ForwardPass.forward_in_chunks(architecture, weights, X)
                 ]
             outputs |= zip(graph.order, np.hstack(chunks))
         else:
