@@ -26,8 +26,6 @@ from .quantities import QUANTITY_KINDS, Quantities
 type TraceForm = Literal["neuron", "matrix"]
 type GivenLine = Sequence[Quantity | Matrix]
 
-EQUATION_KINDS = {kind: QuantityKey(kind, iteration=1) for kind in QUANTITY_KINDS}
-
 
 class NeuronForm(Quantities):
     """The equations of one sample in one update."""
