@@ -32,6 +32,9 @@ PHONE_WIDTH = 34  # in digits; a wider matrix may wrap between its columns
 _WRAPPING_STYLE = (
     "display:inline-flex;flex-wrap:wrap;row-gap:.7em;align-items:baseline;vertical-align:baseline"
 )
+# Firefox gives the outer cells of a table no padding by default.
+_CELL_TEMPLATE = '<mtd style="padding:.2em .4em">{}{}</mtd>'
+_CORNER_RADII = {"inline": ".3em", "left": ".3em 0 0 .3em", "right": "0 .3em .3em 0"}
 _ACCENTS = {"\u0304": "¯", "\u0307": "˙"}
 
 
@@ -93,10 +96,14 @@ def _render_wrapping_matrix(box: Box) -> str:
 def _render_table(rows: Sequence[Sequence[Boxes]], side: str = "inline", strut: str = "") -> str:
     """The borders on `side` are the brackets, since a stretchy <mo> needs a math font."""
     body = "".join(
-        f"<mtr>{''.join(f'<mtd>{strut}{_render_row(cell)}</mtd>' for cell in row)}</mtr>"
+        f"<mtr>{''.join(_CELL_TEMPLATE.format(strut, _render_row(cell)) for cell in row)}</mtr>"
         for row in rows
     )
-    border = f"border-{side}:.07em solid;border-radius:.3em;margin-{side}:.15em" if side else ""
+    border = ""
+    if side:
+        border = (
+            f"border-{side}:.07em solid;border-radius:{_CORNER_RADII[side]};margin-{side}:.15em"
+        )
     return f'<mtable style="white-space:nowrap;overflow-wrap:normal;{border}">{body}</mtable>'
 
 
