@@ -55,7 +55,8 @@ def print_command_line_table():
         ("network -o x.png", SMALL_NETWORK, LARGE_NETWORK),
         ("network -o x.html --steps 0-20", SMALL_NETWORK, LARGE_NETWORK),
         ("network -o x.pptx --steps 0-20", SMALL_NETWORK, LARGE_NETWORK),
-        ("exam -o exam.html", ["exam", "2-2-1"], ["exam", "3-3-2", "--count", "30"]),
+        ("train -o x.html", ["train", "xor", "2-4-1"], ["train", "spirals", "2-32-32-3"]),
+        ("exam -o exam.pdf", ["exam", "2-2-1"], ["exam", "3-3-2", "--count", "30"]),
     ]:
         flags = name.split()[1:]
         jobs = (make_python_job("-m", "micrograd_cz", *words, *flags) for words in inputs)
@@ -80,6 +81,7 @@ def print_jupyter_table():
     for name, build, inputs in [
         ("`draw(value)`", cz.draw, graphs),
         ("`Stepper(value).run()`", lambda root: Stepper(root).run(), graphs),
+        ("`format_graph`", cz.format_graph, graphs),
         ("`draw(trace)`", cz.draw, traces),
         ("a trace", lambda trace: trace, traces),
         ("a worksheet", lambda trace: trace.worksheet(), traces),
@@ -153,6 +155,11 @@ GROWTH_JOBS = {
     "`deepcopy` of a graph": (2_000, build_graph, copy.deepcopy),
     "`compute_gradient`": (3_000, build_graph_with_leaf, lambda pair: cz.compute_gradient(*pair)),
     "`compute_jvp`": (10_000, build_graph_with_leaf, lambda pair: cz.compute_jvp(*pair, 1)),
+    "`explain_gradient`":
+        (5_000, build_graph_with_leaf, lambda pair: str(cz.explain_gradient(*pair))),
+    "`perturb_input`": (5_000, build_graph_with_leaf, lambda pair: str(cz.perturb_input(*pair))),
+    "`record_training`":
+        (300, make_samples, lambda data: cz.record_training(make_classifier(), *data)),
     "`Stepper`, every step": (3_000, build_graph, lambda root: list(Stepper(root))),
     "`draw`, SVG": (99, build_graph, lambda root: cz.draw(root, "x.svg")),
     "`worksheet`": (20, lambda n: build_trace(10, n, 2), lambda trace: trace.worksheet("latex")),
@@ -209,6 +216,10 @@ def print_refusal_table():
         ),
         "a worksheet of 21,000 equations": long_trace.worksheet,
         "a Hessian of 20,000 variables": lambda: cz.compute_hessian(x, [x] * 20_000),
+        "a million listed paths": lambda: cz.explain_gradient(x * x, x, 10**6),
+        "a run of a million frames": (
+            lambda: cz.record_training(make_classifier(), *make_samples(9), frame_count=10**6)
+        ),
         "an exam on 999-999-1": lambda: cz.generate_exercises("999-999-1"),
         "an exam of a million variants": lambda: cz.generate_exercises("2-2-1", 10**6),
         "a formula of 2 million characters": lambda: formulas.build_graph(formula, {}),

@@ -52,6 +52,23 @@ def run_tiny_graphs(Value, repeats=3000):
     return w.grad
 
 
+def run_closures(Value, length=1000, repeats=10):
+    def scale(x):
+        out = Value(0.999 * x.data, (x,), "scale")
+
+        def propagate_gradient():
+            x.grad += 0.999 * out.grad
+
+        out._backward = propagate_gradient
+        return out
+
+    for _ in range(repeats):
+        y = Value(0.5)
+        for _ in range(length):
+            y = scale(y)
+        y.backward()
+
+
 def make_moons_step(library):
     """One step as micrograd's demo writes it, with `sum` and not our `total`."""
     X, d = (array.tolist() for array in load_example("moons").make_moons())
@@ -130,15 +147,19 @@ def main():
     }
     for name, program in programs.items():
         assert math.isclose(*map(program, classes))
-        ratios.append(compare(name, [partial(program, c) for c in classes], 2.5))
+        ratios.append(compare(name, [partial(program, c) for c in classes], 2))
     print_row(
-        "geometric mean of those three", "", "", format_ratio(statistics.geometric_mean(ratios), 3)
+        "geometric mean of those three",
+        "",
+        "",
+        format_ratio(statistics.geometric_mean(ratios), 2.5),
     )
+    compare("10 chains of 1,000 closures", [partial(run_closures, c) for c in classes], 0.7)
     compare("one chain of 20,000", [partial(run_chain, c, 20_000, 1) for c in classes])
     compare(
         "a step of the two-moons demo",
         map(make_moons_step, (micrograd_cz, micrograd)),
-        30,
+        22,
         repeats=10,
     )
     candidate_bytes, baseline_bytes = map(measure_bytes_per_node, classes)
@@ -153,7 +174,7 @@ def main():
     for width in (8, 16, 32, 64):
         steps = [make_layers_step(cls, width) for cls in (micrograd_cz.Value, MinimalValue)]
         assert math.isclose(*(step() for step in steps))
-        compare(width, steps, 1.1, repeats=max(2, 4096 // width**2))
+        compare(width, steps, repeats=max(2, 4096 // width**2))
 
     print_table_header("Starting Python and importing", "statement", "time")
     statements = ["pass", "import micrograd_cz", "from micrograd_cz import MLP", "import numpy"]

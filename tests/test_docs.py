@@ -53,7 +53,7 @@ def test_links(page):
 
 def test_the_reference_has_every_public_name():
     names = list(micrograd_cz.__all__)
-    for module in ("losses", "plots", "stats", "viz"):
+    for module in ("datasets", "losses", "plots", "stats", "viz"):
         names += getattr(micrograd_cz, module).__all__
     reference = "".join(map(read, PAGES))
     assert [name for name in names if not re.search(rf"[`.\n]{name}\b", reference)] == []
