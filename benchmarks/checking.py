@@ -9,6 +9,7 @@ and `correct`.
 import math
 import runpy
 import sys
+import time
 import warnings
 from collections import Counter
 from functools import partial
@@ -166,10 +167,11 @@ def print_checker_cost():
 
     def measure_check(name, f, check):
         calls = []
+        start = time.process_time()
         report = check(lambda *xs: calls.append(None) or f(*xs))
+        duration = format_duration(time.process_time() - start)
         assert report, report
         entry_count = len(report.entries)
-        duration = format_duration(measure_median_time(lambda: check(f), 3))
         print_row(name, entry_count, f"{len(calls) / entry_count:.1f}", duration)
 
     for size in (20, 200, 2000):
@@ -237,8 +239,7 @@ def print_engine_accuracy():
         cases = [(m, check_engine(m.load_class())) for m in mutants.MUTANTS if m.engine == engine]
         found_count = sum(report.status == "fail" for _, report in cases)
         named_count = sum(
-            [fault[:2] for fault in report.faults] == [(m.method, m.mistake)]
-            for m, report in cases
+            [fault[:2] for fault in report.faults] == [(m.method, m.mistake)] for m, report in cases
         )
         print_row(engine, false_alarm_count, duration, len(cases), found_count, named_count)
 

@@ -72,6 +72,8 @@ def _find_sources(files: list[str]) -> list[Path]:
         found = sorted(path.rglob("[!.]*.py")) if path.is_dir() else [path]
         if not found or not path.exists():
             raise ValueError(f"there is no Python file at {path}")
+        if path.suffix == ".ipynb":
+            raise ValueError(f"{path} is a notebook; export its class to a .py file")
         sources += (Path(os.path.normpath(source.absolute())) for source in found)
     if len(sources) > MAX_FILES:
         raise ValueError(f"at most {MAX_FILES} files can be checked at once; got {len(sources)}")
@@ -108,7 +110,7 @@ def check_file(source: Path, class_name: str, seed: int, style: Style) -> Result
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(source)]
-        line = lines[-1] if lines else getattr(error, "lineno", 1)
+        line = lines[-1] if lines else getattr(error, "lineno", None) or 1
         message = truncate_text(f"{type(error).__name__}: {error}".rstrip(": "), MAX_CELL_LENGTH)
         error_note = style.translate("engine.script error", line, message)
     classes = {

@@ -164,6 +164,15 @@ def test_operation_that_calls_a_faulty_one_only_for_some_operands_is_not_blamed(
     assert check_engine(faulty).format_causes() == "wrong_derivative in __mul__"
 
 
+@pytest.mark.parametrize("suffix", ["product", "tanh", ""])
+def test_closure_that_is_assigned_to_an_operand_is_explained(suffix):
+    edit = f"out._backward = propagate_{suffix}", f"self._backward = propagate_{suffix}"
+    report = check_engine(load_engine("closures", edit, ("set(children)", "children")))
+    assert report.mistakes == ["wrong_derivative"]
+    assert report.failing_operations[0] == {"product": "__mul__", "": "__add__"}.get(suffix, suffix)
+    assert "assigned to an operand" in str(report)
+
+
 def test_class_without_operations_does_not_pass():
     class Bare:
         def __init__(self, data):

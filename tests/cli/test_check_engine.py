@@ -58,12 +58,13 @@ def test_files_of_the_same_name_get_separate_reports(tmp_path):
     ("arguments", "message"),
     [
         (["missing.py"], "no Python file at missing.py"),
+        (["a.ipynb"], "is a notebook"),
         (["a.py", "-o", "a.py"], "must be a .csv file or a directory"),
         (["a.py", "--timeout", "0"], "--timeout must be positive"),
     ],
 )
 def test_invalid_arguments_are_refused(arguments, message, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    write_files(tmp_path, {"a.py": FAULTY})
+    write_files(tmp_path, {"a.py": FAULTY, "a.ipynb": "{}"})
     assert main(["check-engine", *arguments]) == 2
     assert message in capsys.readouterr().err

@@ -48,27 +48,32 @@ def find_shared_fault(runner: Runner, faults: Mapping[str, Fault | None]) -> Fau
         return None
     _, mistake, failure = found[0]
     if not failure.is_in_backward_pass:  # only an exception on one line is a shared cause
-        if len(found) == 1 or not all(
-            f.location and f.location == failure.location for f in failures
-        ):
+        is_one_line = failure.location and all(f.location == failure.location for f in failures)
+        if len(found) == 1 or not is_one_line:
             return None
-    elif mistake != "raised_error":
+    elif mistake != "raised_error" and not failure.is_closure_misplaced:
         is_single_step = len(failure.snippet.steps) == 1
-        if is_single_step and not is_close(failure.nodes["y"].grad, 1):
+        if is_single_step and not is_close(failure.upstream, 1):
             return Fault("backward", "missing_seed", failure)
         is_recorded = runner.is_recorded(failure.snippet, failure.name)
         if len(found) == 1 and (is_single_step or failure.actual or not is_recorded):
             return None  # in a class with one working operation, that one is the likelier cause
-        if all(each.actual == 0 for each in failures):
-            if not is_recorded:
-                return Fault("__init__", "missing_input", failure)
-            if is_single_step:  # a gradient that was assigned is 0 because the seed came too late
-                return Fault("backward", "missing_seed" if failure.location else mistake, failure)
+        is_zero = all(each.actual == 0 for each in failures)
+        if is_zero and not is_recorded:
+            return Fault("__init__", "missing_input", failure)
+        if is_zero and not is_single_step:
             return Fault("backward", "wrong_order", failure)
-        if mistake == "missing_upstream_gradient" and failure.nodes["u"].grad == 1:
+        if is_single_step and all(map(_is_repeated, failures)):
+            return Fault("backward", "repeated_node", failure)
+        if mistake == "missing_upstream_gradient" and failure.upstream == 1:
             return Fault("backward", mistake, failure)  # it sets the seed at every node
     owners = {each.location.name if each.location else "backward" for each in failures}
     return Fault(owners.pop(), mistake, failure) if len(owners) == 1 else None
+
+
+def _is_repeated(failure: Failure) -> bool:
+    """Return whether a single step ran once for each of its two or three nodes."""
+    return is_close(failure.actual, (1 + len(failure.snippet.leaves)) * failure.expected)
 
 
 def select_causes(faults: Sequence[Fault], dependencies: Mapping[str, set[str]]) -> list[Fault]:

@@ -97,7 +97,11 @@ class _Checker:
         return next((operations[each] for each in templates if each in operations), None)
 
     def _add_fault(self, method: str, mistake: str, failure: Failure) -> None:
-        mistake = "raised_error" if isinstance(failure.actual, Exception) else mistake
+        if isinstance(failure.actual, Exception):
+            mistake = "raised_error"
+        elif failure.location and failure.is_closure_misplaced:
+            is_dependent = failure.location.name in self.dependencies.get(method, ())
+            method, mistake = method if is_dependent else failure.location.name, "wrong_derivative"
         self.faults.setdefault(method, Fault(method, mistake, failure))
 
     def check_class(self) -> None:

@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from numbers import Real
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -30,7 +30,8 @@ class Failure:
     actual: Any
     is_in_backward_pass: bool = False
     location: Location | None = None  # of the exception, or of the last assignment to the gradient
-    nodes: dict[str, Any] = field(default_factory=dict)
+    upstream: Any = None  # the gradient of the first step's result, at that assignment
+    is_closure_misplaced: bool = False  # then `location` assigns a function to an operand
 
     @property
     def name(self) -> str:
@@ -48,12 +49,15 @@ def is_close(actual: object, expected: float, scale: float = 1.0) -> bool:
 
 
 class Runner:
-    """Within `observe_class`, it sees which methods run, and which line assigns each gradient."""
+    """Within `observe_class`, it sees which methods run, and which line assigns each attribute."""
 
     def __init__(self, cls: type) -> None:
         self.cls = cls
         self.called_methods: set[str] = set()  # in the last run
-        self._assignments: dict[int, tuple[CodeType, int]] = {}  # by node id: code and line
+        self._nodes: dict[str, Any] = {}
+        self._first_result: Any = None
+        self._assignments: dict[int, tuple[CodeType, int, Any]] = {}  # of a gradient, by node id
+        self._misplaced_closure: Location | None = None
 
     @contextmanager
     def observe_class(self, methods: Iterable[str]) -> Iterator[None]:
@@ -61,9 +65,12 @@ class Runner:
         cls, set_attribute = self.cls, self.cls.__setattr__
 
         def record_assignment(node: Any, name: str, value: object) -> None:
+            code, line_number = (frame := sys._getframe(1)).f_code, frame.f_lineno
             if name == "grad":
-                frame = sys._getframe(1)
-                self._assignments[id(node)] = frame.f_code, frame.f_lineno
+                upstream = getattr(self._first_result, "grad", None)
+                self._assignments[id(node)] = code, line_number, _to_number(upstream)
+            elif isinstance(value, FunctionType) and id(node) in map(id, self._nodes.values()):
+                self._misplaced_closure = _locate_code(code, line_number)
             set_attribute(node, name, value)  # type: ignore[call-arg]
 
         def wrap_method(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
@@ -83,8 +90,9 @@ class Runner:
                 setattr(cls, name, wrapper)
             yield
 
-    def build_graph(self, snippet: Snippet, nodes: dict[str, Any]) -> None:
+    def _build_graph(self, snippet: Snippet, nodes: dict[str, Any]) -> None:
         """Add the snippet's nodes to `nodes`, except leaves that are there."""
+        self._nodes, self._misplaced_closure = nodes, None
         nodes |= {name: self.cls(x) for name, x in snippet.leaves.items() if name not in nodes}
         for target, operation, operands in snippet.steps:
             nodes[target] = operation.function(*(nodes[name] for name in operands))
@@ -98,14 +106,15 @@ class Runner:
             for repetition in range(1 + snippet.is_repeated):
                 for name in snippet.leaves if repetition else ():
                     nodes[name].grad = 0.0
-                self.build_graph(snippet, nodes)
+                self._build_graph(snippet, nodes)
                 for name, node in reversed(nodes.items()):
                     if name not in snippet.leaves and not hasattr(node, "grad"):
                         return Failure(snippet, name, reference[name].data, node)
                     if not is_close(data := _to_number(node.data), reference[name].data):
                         return Failure(snippet, f"{name}.data", reference[name].data, data)
-                self._assignments.clear()
+                self._assignments, misplaced = {}, self._misplaced_closure
                 if is_backward := bool(snippet.steps):
+                    self._first_result = nodes[snippet.steps[0].target]
                     nodes[snippet.steps[-1].target].backward()
             gradients = {name: _to_number(nodes[name].grad) or 0 for name in snippet.leaves}
         except Exception as error:
@@ -113,11 +122,11 @@ class Runner:
         scale = max(1, *(abs(node.grad) for node in reference.values()))
         for name, actual in gradients.items():
             if not is_close(actual, expected := reference[name].grad, scale):
-                assignment = self._assignments.get(id(nodes[name]))
-                location = _locate_code(*assignment) if assignment else None
-                return Failure(
-                    snippet, f"{name}.grad", expected, actual, is_backward, location, nodes
-                )
+                location, upstream = None, getattr(self._first_result, "grad", None)
+                if assignment := self._assignments.get(id(nodes[name])):
+                    location, upstream = _locate_code(*assignment[:2]), assignment[2]
+                details = is_backward, misplaced or location, upstream, bool(misplaced)
+                return Failure(snippet, f"{name}.grad", expected, actual, *details)
         return None
 
     def is_recorded(self, snippet: Snippet, leaf: str) -> bool:
@@ -126,7 +135,7 @@ class Runner:
         A root without any collection records its operands elsewhere, such as on a global tape.
         """
         nodes: dict[str, Any] = {}
-        self.build_graph(snippet, nodes)
+        self._build_graph(snippet, nodes)
         objects, visited_ids = [nodes["y"]], set()
         for each in objects:
             if id(each) not in visited_ids and not isinstance(each, OPAQUE_TYPES):

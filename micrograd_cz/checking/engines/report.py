@@ -78,7 +78,9 @@ class EngineReport(CheckReport):
             if "." not in failure.expression:
                 expected = f"{self.class_name}({expected})"
             yield f"print({failure.expression})  # {translate('numbers', expected, got)}"
-        if fault.mistake == "wrong_derivative" and not failure.snippet.steps:
+        if failure.is_closure_misplaced:
+            yield f"# {translate('misplaced closure')}"
+        elif fault.mistake == "wrong_derivative" and not failure.snippet.steps:
             yield f"# {translate('initial gradient')}"
         elif fault.mistake == "wrong_derivative" and actual == 0 and not location:
             yield f"# {translate('never assigned', failure.expression)}"

@@ -125,14 +125,14 @@ def _check_given_gradient(
     style: Style,
 ) -> Report:
     xs, (owners, names) = arguments.values, arguments.get_names(indices)
-    has_effect = np.zeros(len(xs), dtype=bool)
+    effective_indices = set[int]()
 
     def evaluate_perturbed(indices: Sequence[int], values: Iterable[float]) -> float:
         perturbed = xs.copy()
-        perturbed[list(indices)] = list(values)
-        result = arguments.call_function(f, perturbed).data
-        if result != base_value:
-            has_effect[list(indices)] = True
+        for index, value in zip(indices, values):
+            perturbed[index] = value
+        if (result := arguments.call_function(f, perturbed).data) != base_value:
+            effective_indices.update(indices)
         return result
 
     if not callable(grad):  # before `f` runs, since it may overwrite the arrays of gradients
@@ -149,7 +149,7 @@ def _check_given_gradient(
         owner_array = np.array(owners)
         parts = {name: whole.select_entries(owner_array == name) for name in dict.fromkeys(owners)}
         notes += describe_patterns(whole, parts, style)
-    used_names = {name for name, i in zip(owners, indices) if has_effect[i]}
+    used_names = {name for name, i in zip(owners, indices) if i in effective_indices}
     if ignored := {x: 0 for x, e in zip(owners, entries) if e.claimed and x not in used_names}:
         notes.append(style.translate("checking.ignored", ", ".join(ignored)))
     return Report(entries, [], notes, style, owners)

@@ -63,24 +63,21 @@ class FiniteDifferenceTable:
 
     def compute_difference(self, step_index: int, direction: Scheme) -> float:
         """Return f(x + h) − f(x), where h is `direction` times the step size."""
-        return (
-            self.evaluate_function(self.x + direction * self.get_step_size(step_index))
-            - self.base_value
-        )
+        h = direction * self.get_step_size(step_index)
+        return self.evaluate_function(self.x + h) - self.base_value
 
     def compute_difference_quotient(self, step_index: int, direction: Scheme) -> float:
         h = direction * self.get_step_size(step_index)
-        return self.compute_difference(step_index, direction) / h
+        return (self.evaluate_function(self.x + h) - self.base_value) / h
 
     def is_constant(self, step_indices: Iterable[int]) -> bool:
         return all(self.compute_difference(i, side) == 0 for i in step_indices for side in SIDES)
 
     def compute_estimate(self, step_index: int, direction: Scheme = 0) -> Estimate:
         """Extrapolate from this step and the two next larger ones."""
-        indices = (step_index - 2, step_index - 1, step_index)
-        h = [self.get_step_size(i) for i in indices]
-        sides = (direction,) if direction else SIDES
-        quotients = [[self.compute_difference_quotient(i, side) for side in sides] for i in indices]
+        h = [*map(self.get_step_size, (step_index - 2, step_index - 1, step_index))]
+        f, sides = self.evaluate_function, (direction,) if direction else SIDES
+        quotients = [[(f(self.x + s * t) - self.base_value) / (s * t) for s in sides] for t in h]
         means = [sum(row) / len(row) for row in quotients]
         coarse, fine = _extrapolate_to_zero(means, h, order=1 if direction else 2)
 
@@ -114,10 +111,10 @@ class FiniteDifferenceTable:
                 best = estimate
         return best, consistent_index
 
-    def measure_noise(self, allow_coarse_quantization: bool = False) -> None:
+    def measure_noise(self, allow_large_jumps: bool = False) -> None:
         """Set `noise`. float32 or cancellation inside the function makes it piecewise constant.
 
-        A large jump counts as noise only with `allow_coarse_quantization`, and only if it repeats.
+        A large jump counts as noise only with `allow_large_jumps`, and only if it repeats.
         """
         self.noise = max(self.noise, self._estimate_noise(self.last_index - 3))
         for _ in range(MAX_NOISE_ITERATIONS):
@@ -136,11 +133,7 @@ class FiniteDifferenceTable:
                 if jump and self._is_small_jump(jump):
                     fit_residual = self._estimate_noise(max(jump_index - 1, 2))
                     noise = max(noise, abs(jump), min(fit_residual, MAX_NOISE_TO_JUMP * abs(jump)))
-                elif (
-                    jump
-                    and allow_coarse_quantization
-                    and self._is_repeated_jump(jump, best.derivative)
-                ):
+                elif jump and allow_large_jumps and self._is_repeated_jump(jump, best.derivative):
                     noise = max(noise, abs(jump))
             if noise <= 1.5 * self.noise:
                 return
@@ -161,11 +154,8 @@ class FiniteDifferenceTable:
         return noise
 
     def _compute_residual(self, start: float, stop: float, derivative: float) -> float:
-        return (
-            self.evaluate_function(stop)
-            - self.evaluate_function(start)
-            - derivative * (stop - start)
-        )
+        change = self.evaluate_function(stop) - self.evaluate_function(start)
+        return change - derivative * (stop - start)
 
     def _measure_discontinuity(self, step_index: int, derivative: float) -> float:
         """Return the signed height of a jump within that step, or 0.
@@ -207,8 +197,5 @@ class FiniteDifferenceTable:
 
 def _extrapolate_to_zero(values: list[float], h: list[float], order: int) -> tuple[float, float]:
     """Cancel the error term in h^order (Richardson), in the first two values and the last two."""
-    coarse, fine = (
-        values[i + 1] + (values[i + 1] - values[i]) / ((h[i] / h[i + 1]) ** order - 1)
-        for i in (0, 1)
-    )
-    return coarse, fine
+    a, b, c = values
+    return b + (b - a) / ((h[0] / h[1]) ** order - 1), c + (c - b) / ((h[1] / h[2]) ** order - 1)

@@ -81,7 +81,7 @@ def _check_varying_function(
     table.measure_noise()
     entry = _compare_with_best_estimate(name, analytic, table)
     if entry.verdict == "wrong":  # ln(1 − y) for y near 1 is constant between large jumps
-        table.measure_noise(allow_coarse_quantization=True)
+        table.measure_noise(allow_large_jumps=True)
         entry = _compare_with_best_estimate(name, analytic, table)
     return _retry_with_large_steps(entry, table)
 
