@@ -13,9 +13,9 @@ from ..frame import Frame
 from ..images import compute_notebook_size, render_preview
 from .page import render_page
 
-# The iframe isolates the player's keys and style from the notebook and from other players. theme.js
-# reads its color-scheme. Jupyter strips the style and the iframe from an untrusted notebook, which
-# then displays the preview.
+# The iframe isolates the player's keys and style from the notebook and from other players.
+# notebook.js reads its color-scheme. Jupyter strips the style and the iframe from an untrusted
+# notebook, which then displays the preview.
 _CELL_TEMPLATE = """<div><style>
 .micrograd-player {{
   width: 100%; aspect-ratio: 16 / 10; min-height: 380px; max-height: calc(100vh - 170px); border: 0

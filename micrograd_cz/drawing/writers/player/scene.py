@@ -50,5 +50,6 @@ def _find_focus_boxes(frame: Sequence[Group], position: int) -> Iterator[Rect]:
         spans = (span for text in texts for line in text.lines for span in line)
         is_highlighted = any(shape.stroke == "accent" for shape in shapes)
         if is_highlighted or any(span.is_used or span.source_step == position for span in spans):
-            box = Rect.enclose([each.box for each in (*shapes, *texts)]).translate(*group.offset)
+            boxes = [shape.box for shape in shapes] + [text.box for text in texts]
+            box = Rect.enclose(boxes).translate(*group.offset)
             yield box.expand(_FOCUS_MARGIN_POINTS, _FOCUS_MARGIN_POINTS)

@@ -2,6 +2,7 @@
 
 const MIN_TEXT_PIXELS = 10;
 const PICTURE_FONT_POINTS = 20;
+const MIN_CELL_GAP_PIXELS = 4;
 const TOLERANCE_PIXELS = 1;
 
 const getBox = (element) => element.getBoundingClientRect();
@@ -26,12 +27,12 @@ function containsBox(outer, inner) {
 /** Boxes include the space above and below the digits, so only those of one row are compared. */
 function areTouching(a, b) {
   const isSameRow = Math.abs(a.top - b.top) < a.height / 4;
-  return isSameRow && a.left < b.right + TOLERANCE_PIXELS && b.left < a.right + TOLERANCE_PIXELS;
+  return isSameRow && Math.max(a.left - b.right, b.left - a.right) < MIN_CELL_GAP_PIXELS;
 }
 
 function* findEquationFaults(page) {
   const panel = page.getElementById("equation");
-  if (panel.hidden) return;
+  if (!panel.offsetHeight) return;
   const panelBox = getBox(panel);
   const fontSize = Number.parseFloat(panel.style.fontSize);
   if (!(fontSize >= MIN_TEXT_PIXELS)) yield `the equation's font has ${fontSize} px`;
@@ -44,9 +45,9 @@ function* findEquationFaults(page) {
     const lostWidth = getBox(range).width - getBox(token).width;
     if (lostWidth > 2 * TOLERANCE_PIXELS) yield `${token.textContent} is clipped`;
   }
-  for (const row of panel.querySelectorAll("mtr")) {
-    const boxes = [...row.children].map((cell) => getBox(cell.firstElementChild));
-    if (boxes.slice(1).some((box, index) => areTouching(box, boxes[index]))) yield "cells touch";
+  const cells = [...panel.querySelectorAll("mtd > :last-child")].map(getBox);
+  if (cells.some((a, index) => cells.slice(0, index).some((b) => areTouching(a, b)))) {
+    yield "cells of a matrix touch";
   }
 }
 
