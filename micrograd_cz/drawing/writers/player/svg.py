@@ -14,7 +14,6 @@ from ..frame import Frame
 from ..images import render_svg
 
 _DEFAULT_ATTRIBUTES = {
-    ("x", "0"),
     ("y", "0"),
     ("fill-rule", "nonzero"),
     ("stroke-linecap", "butt"),
