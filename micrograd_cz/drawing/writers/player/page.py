@@ -40,7 +40,7 @@ _MAX_FRAME_MILLISECONDS = 2**31 - 1  # a longer timer fires immediately
 def render_page(deck: Deck) -> str:
     labels, figure = load_catalog(deck.style.lang)["player"], deck.figure
     positions = [slide.position for slide in deck.slides]
-    scenes = render_scenes(figure, positions, any(slide.result_keys for slide in deck.slides))
+    scenes = render_scenes(figure, positions, any(map(conceal_slide, deck.slides)))
     first_scene = scenes.indices_by_variant["normal"][0]
     phases = {slide.phase for slide in deck.slides}
     phase_buttons = [
@@ -135,6 +135,6 @@ def _encode_frame(
         "phase": slide.phase,
         "keys": slide.result_keys,
         "equation": encode_equation(slide),
-        "question": encode_equation(conceal_slide(slide)) if slide.result_keys else None,
+        "question": encode_equation(question) if (question := conceal_slide(slide)) else None,
         "focusBoxes": [list(map(round, box)) for box in focus_boxes],
     }

@@ -26,8 +26,8 @@ _CONCEALED_SPAN = Span("?", markup=(("label", "concealed", ("?",)),))
 _FUTURE_SPAN = Span("–", "muted")
 
 
-def conceal_slide(slide: Slide) -> Slide:
-    """Return `slide` with a question mark for each of its results, wherever that occurs."""
+def conceal_slide(slide: Slide) -> Slide | None:
+    """Return `slide` with a question mark for each of its results, or None if it shows none."""
     result_keys = set(slide.result_keys)
 
     def conceal_node(node: Expression) -> Expression:
@@ -45,7 +45,7 @@ def conceal_slide(slide: Slide) -> Slide:
         [part if isinstance(part, str) else rewrite(part, conceal_node) for part in line]
         for line in slide.lines
     ]
-    return slide._replace(lines=lines)
+    return None if lines == list(map(list, slide.lines)) else slide._replace(lines=lines)
 
 
 def conceal_frames(

@@ -217,6 +217,13 @@ def test_question_does_not_show_whether_a_relu_blocks_the_gradient(page, tmp_pat
     assert colors[0] == colors[1] > {"var(--accent)"}
 
 
+def test_player_with_no_numbers_has_no_practice_mode(page, tmp_path, net221):
+    trace = backprop(net221, [1, 2], 1)
+    open_player(page, tmp_path, trace, detail="schematic", steps=range(2), practice=True)
+    expect(page.locator("#practice")).to_be_hidden()
+    expect(page.locator("#play")).to_have_text("Play")
+
+
 def test_fractions_keep_the_color_of_their_role(page, tmp_path, net221):
     trace = backprop(net221, [1, 2], 1, fractions=True)
     open_player(page, tmp_path, trace, steps=range(2, 3), theme="light")  # y₃ = ½
