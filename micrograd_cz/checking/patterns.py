@@ -78,7 +78,8 @@ def find_factor(comparison: Comparison) -> float | None:
     errors = np.nan_to_num(tolerance / abs(expected), nan=np.inf)
     index = errors.argmin()  # of the most precise entry
     factor, error = float(actual[index] / expected[index]), float(errors[index])
-    bounds = 2 * abs(factor) * ((1e-5 + error) * abs(expected) + tolerance)
+    # The last of a number's significant digits may weigh ten times as much in another entry.
+    bounds = 2 * abs(factor) * ((1e-5 + 10 * error) * abs(expected) + tolerance)
     if error > 1e-3 or not math.isfinite(factor) or abs(factor - 1) <= error:
         return None
     is_evident = factor == 0 or _find_integer_ratio(factor) or np.sum(errors <= 1e-3) > 1

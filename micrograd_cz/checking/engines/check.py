@@ -79,9 +79,8 @@ class _Checker:
         self.dependencies: dict[str, set[str]] = {}  # each method, with the others that it runs
         for method in dict.fromkeys(op.method for op in self._operations):
             function = getattr(cls, method)  # __radd__ = __add__ depends on __add__
-            self.dependencies[method] = {
-                m for m in self.dependencies if getattr(cls, m) is function
-            }
+            aliases = {other for other in self.dependencies if getattr(cls, other) is function}
+            self.dependencies[method] = aliases
 
     def _get_correct_operations(self) -> list[MethodCall]:
         if self.faults.keys() - self.dependencies:  # shared code is wrong, so none is reliable
@@ -135,9 +134,9 @@ class _Checker:
         """Do not test `a ** b` or `a + 3` if the class refuses it, but supports another form."""
         # `number ** node` may give a node, which a class without `a ** b` stores as its data.
         refusals, refused = (*REFUSALS, self._cls), []
-        for op in self._operations:
+        for op in (each for each in self._operations if each.is_optional):
             failure = self._runner.run_snippet(_make_single_snippet(op, POINTS[0]))
-            if op.is_optional and failure and isinstance(failure.actual, refusals):
+            if failure and isinstance(failure.actual, refusals):
                 refused.append(op)
         supported_methods = {op.method for op in self._operations if op not in refused}
         for op in refused:

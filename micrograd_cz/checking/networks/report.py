@@ -1,7 +1,7 @@
 """The result of `diagnose_gradient`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import starmap, takewhile
 from typing import Literal, NamedTuple, Self
 
@@ -17,13 +17,14 @@ from .precision import Precision
 from .search import Scope
 
 
-class LayerResult(NamedTuple):
+@dataclass(frozen=True)
+class LayerResult:
     name: str
     wrong_weights: tuple[int, int]  # the number of wrong entries, and of all entries
     wrong_biases: tuple[int, int]
     max_error: float
-    comparison: Comparison
-    is_bias: Array
+    comparison: Comparison = field(repr=False, compare=False)
+    is_bias: Array = field(repr=False, compare=False)  # for each column
 
     @classmethod
     def from_parts(cls, name: str, parts: Sequence[WeightGradients], precision: Precision) -> Self:
@@ -115,19 +116,18 @@ class Diagnosis(CheckReport):
         else:
             yield self._translate("wrong output", self.layers[-1].name)
         parts = {}
-        for name, weights, biases, _, comparison, is_bias in self._select_shown_layers():
-            actual, expected, *_ = comparison
-            if not (weights[0] or biases[0]):
-                continue
-            if np.array_equal(actual, expected.round(4)):
+        for layer in (each for each in self._select_shown_layers() if each.status == "fail"):
+            name, comparison = layer.name, layer.comparison
+            has_wrong_bias = layer.wrong_biases[0] > 0
+            if np.array_equal(comparison.actual, comparison.expected.round(4)):
                 yield self._translate("too small", name)
-            elif not comparison.find_mismatches(np.roll(actual, 1, axis=1)).any():
+            elif not comparison.find_mismatches(np.roll(comparison.actual, 1, axis=1)).any():
                 yield self._translate("biases last", name)
-            elif weights[0] and biases[0]:
+            elif layer.wrong_weights[0] and has_wrong_bias:
                 parts[name] = comparison
             else:
-                part = comparison.select_entries(np.s_[:, is_bias if biases[0] else ~is_bias])
-                key = self._translate("biases of" if biases[0] else "weights of", name)
+                part = comparison.select_entries(np.s_[:, layer.is_bias == has_wrong_bias])
+                key = self._translate("biases of" if has_wrong_bias else "weights of", name)
                 parts[key] = part._replace(transposed=transpose_if_square(part.actual))
         if parts:
             yield from describe_patterns(self._concatenate_layers(), parts, self.style)
