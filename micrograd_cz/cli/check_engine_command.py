@@ -22,7 +22,7 @@ from ..utils.validation import validate_integer, validate_positive
 MAX_FILES, MAX_CELL_LENGTH = 2000, 200
 
 
-class Result(NamedTuple):
+class FileResult(NamedTuple):
     status: str  # that of `check_engine`, "timeout" or "error"
     cause: str
     report: str
@@ -80,7 +80,7 @@ def _find_sources(files: list[str]) -> list[Path]:
     return list(dict.fromkeys(sources))
 
 
-def _run_process(arguments: list[str], timeout: float, style: Style, source: Path) -> Result:
+def _run_process(arguments: list[str], timeout: float, style: Style, source: Path) -> FileResult:
     """Check `source` in an empty directory, so that the files that it writes are discarded."""
     import_path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
     environment = os.environ | {"PYTHONPATH": import_path, "MPLBACKEND": "agg"}
@@ -96,11 +96,11 @@ def _run_process(arguments: list[str], timeout: float, style: Style, source: Pat
         except subprocess.TimeoutExpired:
             status, cause = "timeout", style.translate("engine.no result", f"{timeout:g}")
         if result_path.exists():
-            return Result(*json.loads(result_path.read_bytes()))
-    return Result(status, cause, cause)
+            return FileResult(*json.loads(result_path.read_bytes()))
+    return FileResult(status, cause, cause)
 
 
-def check_file(source: Path, class_name: str, seed: int, style: Style) -> Result:
+def check_file(source: Path, class_name: str, seed: int, style: Style) -> FileResult:
     """Run `source` as a module, and check its class, even if the code after it raises."""
     module = sys.modules["submission"] = ModuleType("submission")
     module.__file__, error_note = str(source), ""
@@ -122,10 +122,10 @@ def check_file(source: Path, class_name: str, seed: int, style: Style) -> Result
     class_name = class_name or (engines[0] if len(engines) == 1 else "Value")
     if class_name not in classes:
         cause = error_note or style.translate("engine.no class", class_name)
-        return Result("error", cause, cause)
+        return FileResult("error", cause, cause)
     report = check_engine(classes[class_name], seed, lang=style.lang)
     text = f"{report.to_text()}\n{error_note}".rstrip()
-    return Result(report.status, report.format_causes() or error_note, text)
+    return FileResult(report.status, report.format_causes() or error_note, text)
 
 
 if __name__ == "__main__":
