@@ -3,22 +3,18 @@
 Arrays have a row for each unit and a column for each sample, as in `matrix.py`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
 lazy import numpy as np
 
 from ..data import Array
-from ..engine import Value
 from ..losses import Objective
-from ..matrix import Batch, MatrixMLP
-from ..network import BIAS, Network, compute_forward_pass
-from ..network.activations import to_logit
-from ..nn import MLP
+from ..network import BIAS, Network, NeuronGraph
 from ..ops import Op
 from ..primitives import ARRAYS
-from ..tracing.batch import BatchFunction
 
 # A unit is dead (if σ is unbounded) or saturated (if it is bounded) when |σ′| is small on a
 # fraction of the samples.
@@ -57,10 +53,7 @@ def compute_layer_statistics(
 ) -> tuple[list[LayerStatistics], Array]:
     """Return the statistics of each layer that has weights, and the squared errors (y − d)²."""
     graph = net.graph
-    if isinstance(net, (MLP, MatrixMLP)) and not net.get_unsupported_reason():
-        *hidden_layers, output_layer = _run_matrix_passes(net, X, D, objective)
-    else:
-        *hidden_layers, output_layer = _run_traced_passes(net, X, D, objective)
+    *hidden_layers, output_layer = _propagate_groups(net, X, D, objective)
     targets = dict(zip(graph.outputs, D))
     errors = [np.square(group.y - [targets[j] for j in group.neurons]) for group in output_layer]
     is_trained = np.vstack(errors).mean() < TRAINED_ERROR_RATIO * D.var(axis=1).mean()
@@ -78,59 +71,49 @@ def compute_layer_statistics(
     return layers, np.vstack(errors)
 
 
-def _run_matrix_passes(
-    net: MLP | MatrixMLP, X: Array, D: Array, objective: Objective
-) -> Iterator[list[UnitGroup]]:
-    matrices = [W.astype(float) for W in net.weights()]
-    batch = Batch(net.architecture, matrices, [np.empty_like(W) for W in matrices], X.shape[1])
-    inputs = np.vstack([np.ones(X.shape[1]), X])
-    batch.forward(inputs)
-    batch.backward(inputs, batch.compute_output_delta(D, objective, 1))
-    for i, (layer, neurons) in enumerate(zip(batch.layers, net.graph.layers[1:])):
-        weights = np.column_stack([layer.W, *(W[:, 1:].T for W in matrices[i + 1 : i + 2])])
-        yield [UnitGroup(neurons, layer.σ, layer.xi, layer.y, layer.δ, weights)]
+def _group_neurons(graph: NeuronGraph, layer: Sequence[int]) -> Iterable[list[int]]:
+    groups = defaultdict(list)
+    for j in layer:
+        groups[graph.get_activation(j), graph.get_sources(j), graph.get_successors(j)].append(j)
+    return groups.values()
 
 
-def _run_traced_passes(
+def _propagate_groups(
     net: Network, X: Array, D: Array, objective: Objective
-) -> Iterator[list[UnitGroup]]:
-    """Differentiate E_k with respect to the biases, since δ_j = ∂E_k/∂ξ_j = ∂E_k/∂w_j0."""
-    graph, weights = net.graph, net.get_edge_weights()
-    bias_edges = [(j, BIAS) for j in graph.order]
-    n = len(bias_edges)
+) -> list[list[UnitGroup]]:
+    """Run both passes with a matrix for each group, and return the groups of each layer."""
+    graph, w = net.graph, net.get_edge_weights()
+    xi, y, dE_dy = np.zeros((3, 1 + graph.neuron_count, X.shape[1]))  # row j is for neuron j
+    y[BIAS], y[list(graph.inputs)] = 1, X
+    steps = []
+    for depth, layer in enumerate(graph.layers[1:]):
+        for neurons in _group_neurons(graph, layer):
+            σ, sources = graph.get_activation(neurons[0]), list(graph.get_sources(neurons[0]))
+            W = np.array([[w[j, i] for i in sources] for j in neurons])
+            xi[neurons] = W @ y[sources]
+            y[neurons] = σ.kernel(xi[neurons])
+            steps.append((depth, neurons, σ, sources, W))
 
-    def compute_signals(column: list[Value]) -> list[Value]:
-        w = {edge: Value(number) for edge, number in weights.items()}
-        xi, y = compute_forward_pass(graph, w | dict(zip(bias_edges, column)), column[n : -len(D)])
-        outputs = [
-            to_logit(xi[j], graph.get_activation(j)) if objective.from_logits else y[j]
-            for j in graph.outputs
-        ]
-        loss = objective.compute_sample_loss(outputs, column[-len(D) :])
-        return [loss, *(xi[j] for j in graph.order), *(y[j] for j in graph.order)]
+    outputs = list(graph.outputs)
+    if graph.softmax:
+        y[outputs] = np.exp(xi[outputs] - np.logaddexp.reduce(xi[outputs]))
+    if objective.has_canonical_link:  # the loss cancels σ′, so δ = λ (y − d)
+        dE_dy[outputs] = y[outputs] - D
+    else:
+        g = objective.compute_output_gradient(y[outputs], D)
+        dE_dy[outputs] = y[outputs] * (g - (g * y[outputs]).sum(axis=0)) if graph.softmax else g
 
-    biases = np.outer([weights.get(edge, 0) for edge in bias_edges], np.ones(X.shape[1]))
-    columns, function = np.vstack([biases, X, D]), BatchFunction(compute_signals, variable_count=n)
-    try:
-        outputs, δ = function.compute_row_gradients(columns)
-        xi, y = np.split(outputs[1:], 2)
-    except OverflowError:
-        xi = y = δ = np.full_like(biases, np.inf)
-
-    row_indices = {j: index for index, j in enumerate(graph.order)}
-    for layer in graph.layers[1:]:
-        neurons_by_key: dict[tuple[Op, Sequence[int], Sequence[int]], list[int]] = {}
-        for j in layer:
-            key = graph.get_activation(j), graph.get_sources(j), graph.get_successors(j)
-            neurons_by_key.setdefault(key, []).append(j)
-        groups = []
-        for (σ, sources, successors), neurons in neurons_by_key.items():
-            rows = [row_indices[j] for j in neurons]
-            incoming = [[weights[j, i] for i in sources] for j in neurons]
-            outgoing = [[weights[r, j] for r in successors] for j in neurons]
-            unit_weights = np.hstack([incoming, outgoing])
-            groups.append(UnitGroup(neurons, σ, xi[rows], y[rows], δ[rows], unit_weights))
-        yield groups
+    layers: list[list[UnitGroup]] = [[] for _ in graph.layers[1:]]
+    for depth, neurons, σ, sources, W in reversed(steps):
+        successors = graph.get_successors(neurons[0])
+        is_cancelled = objective.has_canonical_link and not successors
+        slopes = σ.steepness if is_cancelled else σ.derivative(ARRAYS, y[neurons], xi[neurons])[0]
+        δ = dE_dy[neurons] * slopes
+        if depth:
+            dE_dy[sources] += W.T @ δ
+        weights = np.hstack([W, [[w[r, j] for r in successors] for j in neurons]])
+        layers[depth].insert(0, UnitGroup(neurons, σ, xi[neurons], y[neurons], δ, weights))
+    return layers
 
 
 def _summarize_layer(groups: Sequence[UnitGroup], saturated_count: int) -> LayerStatistics:
