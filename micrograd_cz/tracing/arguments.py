@@ -1,6 +1,7 @@
 """Values that stand for a number or for another Value, and so do not compare by identity."""
 
 import sys
+from typing import Any
 
 from ..engine import Constant, Value
 from ..functions import NUMERIC_VALUE_TYPES
@@ -8,7 +9,36 @@ from ..ops import TABLE
 from .bytecode import is_trusted
 
 
-class SampleArgument(Value):
+def has_priority(other: object, proxy: Value, op_name: str) -> bool:
+    """Return whether Python would call the reflected operator of `other` before a plain Value's."""
+    if type(other) is Value or not isinstance(other, Value):
+        return False
+    method, own_method = (getattr(type(each), f"__r{op_name}__") for each in (other, proxy))
+    code = getattr(method, "__code__", None)
+    return method is not own_method and not (code and is_trusted(code))
+
+
+def _make_deferring_operator(op_name: str) -> Any:
+    method_name = f"__{op_name}__"
+
+    def apply_operator(self: Value, other: object) -> Any:
+        if has_priority(other, self, op_name):
+            return NotImplemented
+        return getattr(Value, method_name)(self, other)
+
+    return apply_operator
+
+
+class Proxy(Value):
+    """It stands for a plain Value, so it defers to a user's subclass, as in `x[0] * w`."""
+
+    __slots__ = ()
+    __add__, __sub__, __mul__, __truediv__, __pow__ = map(
+        _make_deferring_operator, ("add", "sub", "mul", "truediv", "pow")
+    )
+
+
+class SampleArgument(Proxy):
     """An input or a target during the call, so that `x == d` and `class_weights[d]` work."""
 
     __slots__ = ()
@@ -43,7 +73,7 @@ class HashedValue(Value):
         return hash(self.data)
 
 
-class SelectedItem(Value):
+class SelectedItem(Proxy):
     """What `take` returned before a trace was concretized. A loop would have `item` itself."""
 
     __slots__ = ()

@@ -19,6 +19,7 @@ from .arguments import SampleArgument, release_arguments
 from .ir import Program
 from .tracer import ConcretizationError
 lazy from .compiler import TracedCall, compile_call
+lazy from .effects import SideEffectMonitor
 lazy from .executor import Executor, get_executor
 
 MAX_TRACE_ATTEMPTS = 2
@@ -76,6 +77,8 @@ class BatchFunction:
         self.returns_list = False
         self.extracts_number = False  # whether a trace read the `.data` of a computed Value
         self.is_connected = False  # whether any gradient came from the variables or the parameters
+        self._monitor: SideEffectMonitor | None = None  # of the last trace without a program
+        self._had_side_effects = False  # before that trace
         self._executors: dict[int, Executor] = {}  # by the number of rows
         self.reset()
 
@@ -84,8 +87,13 @@ class BatchFunction:
         self.program: Program | None = None
         self.fallback_reason = ""  # why there is no program
         self.leaves: list[Value] = []  # the parameters, then the captured Values
-        self._remaining_attempts = MAX_TRACE_ATTEMPTS if self._is_traced else 0
+        self._remaining_attempts = MAX_TRACE_ATTEMPTS
         self.refers_to_watched = bool(self._watched)
+
+    @property
+    def has_side_effects(self) -> bool:
+        """Whether any call so far may have drawn a number or changed an object."""
+        return self._had_side_effects or bool(self._monitor and self._monitor.find_side_effect())
 
     def set_parameter_values(self, numbers: Array) -> None:
         """Use `numbers` for the parameters. Their `.data` is set only before a scalar call."""
@@ -238,22 +246,14 @@ class BatchFunction:
         return ScalarResult(row, arguments, outputs)
 
     def _trace(self, numbers: list[float]) -> TracedCall:
-        def compile_with(parameters: Sequence[Value]) -> TracedCall:
-            self._parameter_count = len(parameters)
-            options = self._variable_count, parameters, self._differentiate_captured
-            call = compile_call(self._function, numbers, *options)
-            self.refers_to_watched = bool(self._watched) and call.snapshot.refers_to(self._watched)
-            return call
-
+        had_side_effects = self.has_side_effects
         # A function of variables seldom uses the parameters. If it compiles, it can run again.
-        call = compile_with(() if self._variable_count else self._parameters)
-        if (
-            call.program
-            and self.refers_to_watched
-            and self._parameter_count < len(self._parameters)
-        ):
-            call = compile_with(self._parameters)
-        self.program, self.fallback_reason = call.program, call.reason
+        call = self._compile_call(numbers, () if self._variable_count else self._parameters)
+        if call.program and self.refers_to_watched and self._variable_count and self._parameters:
+            call = self._compile_call(numbers, self._parameters)
+        self.program, self._monitor = call.program, None if call.program else call.monitor
+        self._had_side_effects = had_side_effects and not call.program
+        self.fallback_reason = call.reason if self._is_traced else ""
         self.leaves, self._leaf_values = call.leaves, call.leaf_values
         self._remaining_attempts = self._remaining_attempts - 1 if call.may_be_transient else 0
         self.extracts_number |= call.extracts_number
@@ -263,6 +263,14 @@ class BatchFunction:
                 f"the function cannot run on arrays, since it {call.reason}; "
                 'it needs engine="scalar"'
             )
+        return call
+
+    def _compile_call(self, numbers: list[float], parameters: Sequence[Value]) -> TracedCall:
+        self._parameter_count = len(parameters)
+        options = self._variable_count, parameters, self._differentiate_captured, self._is_traced
+        call = compile_call(self._function, numbers, *options)
+        if self._watched:
+            self.refers_to_watched = call.monitor.snapshot.refers_to(self._watched)
         return call
 
 

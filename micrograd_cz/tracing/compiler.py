@@ -14,7 +14,6 @@ from ..singularities import has_finite_partials
 from .effects import SideEffectMonitor
 from .ir import Graph, Program
 from .scheduling import compile_graph
-from .snapshot import Snapshot
 from .tracer import Trace, find_replaced_operator
 
 _TRACE_LOCK = threading.RLock()  # a trace changes its parameters, and the interpreter's monitoring
@@ -27,7 +26,7 @@ class TracedCall(NamedTuple):
     outputs: Sequence[Value]
     leaves: list[Value]  # the parameters, then the captured Values
     leaf_values: Array
-    snapshot: Snapshot  # of what the function can reach
+    monitor: SideEffectMonitor
     extracts_number: bool  # whether it read a computed Value's `.data`
     program: Program | None = None
     reason: str = ""
@@ -40,18 +39,18 @@ def compile_call(
     variable_count: int,
     parameters: Sequence[Value],
     differentiate_captured: bool,
+    is_traced: bool,
 ) -> TracedCall:
-    """Call `function` once, on Tracers with the values `numbers`."""
+    """Call `function` once on the values `numbers`: as Tracers, or else only to monitor it."""
     with _TRACE_LOCK, _pause_garbage_collection():
         trace = Trace(differentiate_captured)
-        monitor = SideEffectMonitor(function, trace)
-        snapshot = monitor.snapshot
-        snapshot.add_values(parameters)
+        monitor = SideEffectMonitor(function, trace, parameters)
         try:
             trace.add_parameters(parameters)
             arguments = [trace.add_argument(x, i < variable_count) for i, x in enumerate(numbers)]
             if method_name := find_replaced_operator():
                 trace.prevent_compilation(f"runs while {method_name} is replaced")
+            if method_name or not is_traced:
                 trace.concretize()
             with monitor:
                 outputs = function(arguments.copy())
@@ -62,7 +61,7 @@ def compile_call(
             raise
         leaves = list(map(trace.values.__getitem__, trace.uniform_leaves))
         leaf_values = np.fromiter(map(trace.numbers.__getitem__, trace.uniform_leaves), float)
-        call = TracedCall(arguments, outputs, leaves, leaf_values, snapshot, trace.extracts_number)
+        call = TracedCall(arguments, outputs, leaves, leaf_values, monitor, trace.extracts_number)
         reason = trace.fallback_reason or _find_captured_dependency(
             leaves, parameters, differentiate_captured
         )

@@ -10,22 +10,30 @@ The checks cannot see:
 
 - C code that only other C code calls, as in `sorted(xs, key=os.urandom)`, or that an operator runs;
 - state inside a C object, such as the counters of `lru_cache`, or in another thread or process;
-- a change inside a large container (see `snapshot.py`) that the user's code makes neither by an
-  assignment nor through a C call's first argument or `out=`: `np.add(a, b, large_array)`, or a
-  `for` loop over one of hundreds of iterators in a list.
+- a change that C code makes inside a large container (see `snapshot.py`), unless the changed object
+  is the call's `self`, first argument or NumPy output: as by `for` over one of hundreds of
+  iterators in a list.
 """
 
 import builtins
 import inspect
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from sys import monitoring
 from types import BuiltinFunctionType, CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from .bytecode import find_user_location, format_location, is_trusted, summarize_code
+from ..engine import Value
+from .arguments import Proxy
+from .bytecode import (
+    find_user_location,
+    format_location,
+    is_trusted,
+    may_pass_output_array,
+    summarize_code,
+)
 from .snapshot import Snapshot, State, get_state_reader, is_same_state
 from .tracer import Trace, Tracer
 
@@ -45,8 +53,8 @@ class SideEffectMonitor:
     `x += …` is watched on its own, in case it is a part of such a container.
     """
 
-    def __init__(self, function: object, trace: Trace) -> None:
-        self.snapshot, self._trace = Snapshot(function), trace
+    def __init__(self, function: object, trace: Trace, parameters: Sequence[Value]) -> None:
+        self.snapshot, self._trace = Snapshot(function, parameters), trace
         trace.tests_identity = self.snapshot.tests_identity
         self._effect = ""
         self._started_code: set[CodeType] = set()
@@ -121,9 +129,12 @@ class SideEffectMonitor:
                 name = getattr(function, "__qualname__", type(function).__name__)
                 self._effect = f"calls {name} ({find_user_location()})"
         if type(callee) is not FunctionType and callee is not len:
-            operand = getattr(argument, "__self__", argument) if callable(argument) else argument
-            self._call_sites[id(operand)] = code, offset
-            self._watch_operand(operand)
+            for operand in (callee, argument):
+                operand = getattr(operand, "__self__", None) if callable(operand) else operand
+                self._call_sites[id(operand)] = code, offset
+                self._watch_operand(operand)
+            if self.snapshot.large_containers and may_pass_output_array(code, offset, callee):
+                self._prepare_for_write()
         return None
 
     def _watch_code(self, code: CodeType, offset: int) -> object:
@@ -131,30 +142,36 @@ class SideEffectMonitor:
             return monitoring.DISABLE
         if is_trusted(code):
             if self._is_active():
-                self.snapshot.add_large_containers()
+                self._prepare_for_write()
         elif code not in self._started_code and self._is_active():
             self._started_code.add(code)
             self.snapshot.add_globals(code, sys._getframe(1).f_globals)
             summary = summarize_code(code)
             self._trace.tests_identity = self.snapshot.tests_identity
-            if summary.stores and not self._trace.fallback_reason:
-                self.snapshot.add_large_containers()
+            if summary.stores:
+                self._prepare_for_write()
             if summary.updated_locals and self.snapshot.large_containers:
                 self._updated_locals[id(code)] = summary.updated_locals
                 monitoring.set_local_events(self._tool_id, code, monitoring.events.INSTRUCTION)
         return None
 
+    def _prepare_for_write(self) -> None:
+        if not self._trace.fallback_reason:
+            self.snapshot.add_large_containers()
+        elif self.snapshot.large_containers:  # reading them could no longer save the program
+            self._effect = "may change a large container"
+
     def _watch_update(self, code: CodeType, offset: int) -> object:
         if (name := self._updated_locals.get(id(code), {}).get(offset)) is None:
             return monitoring.DISABLE
-        if type(operand := sys._getframe(1).f_locals.get(name)) is not Tracer:
-            self._watch_operand(operand)
+        self._watch_operand(sys._getframe(1).f_locals.get(name))
         return None
 
     def _watch_operand(self, obj: object) -> None:
-        if not self.snapshot.large_containers or id(obj) in self._operands:
+        if isinstance(obj, (Proxy, float, int, ModuleType)) or obj is None or callable(obj):
             return
-        if not (isinstance(obj, (Tracer, float, int, ModuleType)) or callable(obj)):
+        is_watched = id(obj) in self._operands or id(obj) in self.snapshot.parameter_ids
+        if self.snapshot.large_containers and not is_watched:
             self._operands[id(obj)] = obj, _read_state(obj)
 
     def _is_active(self) -> bool:

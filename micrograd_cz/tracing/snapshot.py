@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from io import IOBase
 from numbers import Number
-from types import CellType, CodeType, FunctionType, ModuleType
+from types import BuiltinFunctionType, CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,7 @@ MAX_SMALL_SIZE = 256  # of a container
 _LIBRARY_PACKAGES = sys.stdlib_module_names | {"micrograd_cz", "numpy"}
 _ATOMIC_TYPES = {float, int, bool, str, bytes, type(None), CodeType}
 _CONTAINER_TYPES = {list, tuple, dict, set, deque, array.array, np.ndarray}
+_IMMUTABLE_TYPES = Number, tuple, CellType, ModuleType, FunctionType, BuiltinFunctionType, np.ufunc
 _OWN_VALUE_ATTRIBUTES = {"is_constant", "is_parameter", "sample_id", "target_name"}
 
 type State = list[Any] | bytes  # the objects referred to, or a digest of the content
@@ -39,10 +40,10 @@ class Snapshot:
 
     A namespace is searched only for names that occur in the code found so far, since a whole module
     leads to most of the interpreter's objects. Of a large container, only the size is recorded
-    until `add_large_containers` is called.
+    until `add_large_containers` is called. The numbers of `parameters` are expected to change.
     """
 
-    def __init__(self, function: object) -> None:
+    def __init__(self, function: object, parameters: Sequence[Value] = ()) -> None:
         self.objects: dict[int, Any] = {}  # by id
         self.has_stores = False  # whether any code found has an assignment that outlives its call
         self.tests_identity = False  # whether any of the user's code uses `is`
@@ -53,15 +54,8 @@ class Snapshot:
         self._variables: dict[tuple[int, str], tuple[dict[str, Any], object]] = {}
         self._names: set[str] = set()
         self._modules: list[ModuleType] = []
-        self.add_objects([function])
-
-    @property
-    def is_immutable(self) -> bool:
-        """Whether the function reaches only numbers and functions, and assigns to no variable."""
-        return not self.has_stores and all(
-            callable(obj) or isinstance(obj, (Number, tuple, CellType, ModuleType))
-            for obj in self.objects.values()
-        )
+        self.parameter_ids = set(map(id, parameters))
+        self.add_objects([function, *self._record_state(parameters, _get_value_attributes)])
 
     def add_objects(self, roots: Iterable[object]) -> None:
         objects, pending = self.objects, list(roots)
@@ -73,10 +67,7 @@ class Snapshot:
                     values.append(obj)
                 else:
                     pending += self._visit_object(obj)
-        self.add_values(values)
-
-    def add_values(self, values: Sequence[Value]) -> None:
-        if values:
+        if values := [value for value in values if id(value) not in self.parameter_ids]:
             self._record_state(values, _get_value_fields)
             self.add_objects(self._record_state(values, _get_value_attributes))
 
@@ -129,7 +120,7 @@ class Snapshot:
             return self._read_variables(vars(obj), self._names)
         elif cls is FunctionType and not _is_library_module(obj.__globals__.get("__name__")):
             self.add_globals(obj.__code__, obj.__globals__)
-        elif issubclass(cls, type) and _is_library_module(obj.__module__):
+        elif cls is np.ufunc or (issubclass(cls, type) and _is_library_module(obj.__module__)):
             return ()
         elif issubclass(cls, IOBase) and (obj.closed or not obj.readable()):
             return ()  # writing to it is a call, which `effects.py` sees
@@ -145,6 +136,27 @@ class Snapshot:
         for name in names:
             self._variables.setdefault((id(namespace), name), (namespace, namespace.get(name)))
         return list(map(namespace.get, names))
+
+
+class WatchedCallback:
+    """A function that runs between the runs of a program, and may invalidate its trace.
+
+    `is_pure` means that it reaches only numbers and functions, and assigns to no variable.
+    """
+
+    def __init__(self, function: Callable[..., Any], watched: Iterable[object]) -> None:
+        self._function, snapshot = function, Snapshot(function)
+        self.refers_to_watched = snapshot.refers_to(watched)
+        self.is_pure = not snapshot.has_stores and all(
+            isinstance(obj, _IMMUTABLE_TYPES) for obj in snapshot.objects.values()
+        )
+
+    def call(self, *arguments: object) -> tuple[Any, bool]:
+        """Return the function's result, and whether the call changed any object."""
+        snapshot = Snapshot(self._function)
+        if snapshot.has_stores:
+            snapshot.add_large_containers()
+        return self._function(*arguments), bool(snapshot.find_changed_objects())
 
 
 def _is_large(container: Any) -> bool:
@@ -172,7 +184,12 @@ def get_state_reader(cls: type) -> Callable[[Any], State]:
         Op: lambda op: [] if op.is_builtin else [op.forward, op.derivative],
         Tracer: lambda tracer: [],  # of an enclosing trace
         Value: lambda value: [vars(value), *gc.get_referents(value)],  # of a user's subclass
-        FunctionType: lambda f: [f.__closure__, f.__defaults__, f.__kwdefaults__, f.__dict__],
+        FunctionType: lambda f: [
+            f.__closure__,
+            f.__defaults__,
+            f.__kwdefaults__,
+            *vars(f).values(),
+        ],
         type: lambda user_class: [*vars(user_class).values(), *user_class.__bases__],
         weakref.ref: lambda reference: [reference()],
         random.SystemRandom: lambda generator: [],

@@ -13,12 +13,12 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
-from ..engine import Constant, Operand, Value, apply, apply_operator, to_value
+from ..engine import Constant, Value, apply, apply_operator, to_value
 from ..functions import take
 from ..ops import Op
 from ..protocols import Node
 from . import ir
-from .arguments import SampleArgument, SelectedItem
+from .arguments import Proxy, SampleArgument, SelectedItem, has_priority
 from .bytecode import find_user_location, is_trusted
 
 MAX_TRACE_NODES = 5_000_000
@@ -54,9 +54,9 @@ def _make_operator(op: Op, is_reflected: bool) -> Any:
     """Return a fast path of `Trace.record`, for an operator that cannot raise."""
     forward = op.forward
 
-    def record_operator(self: Tracer, other: Operand) -> Value:
+    def record_operator(self: Tracer, other: Any) -> Any:
         trace, b = self.trace, None
-        if isinstance(other, Tracer) and other.trace is trace:
+        if type(other) in _TRACER_TYPES and other.trace is trace:
             b = other.index
         elif type(other) in (Value, float, int):
             (b,) = trace.get_indices((to_value(other),))
@@ -64,7 +64,8 @@ def _make_operator(op: Op, is_reflected: bool) -> Any:
         if b is None or (index := len(numbers)) > MAX_TRACE_NODES:
             if is_reflected:
                 return apply(op, (to_value(other), self))
-            return apply_operator(op, self, other)
+            is_deferred = has_priority(other, self, op.name)
+            return NotImplemented if is_deferred else apply_operator(op, self, other)
         if is_reflected:
             a, b = b, a
         result = object.__new__(Tracer)
@@ -77,7 +78,7 @@ def _make_operator(op: Op, is_reflected: bool) -> Any:
     return record_operator
 
 
-class Tracer(Value):
+class Tracer(Proxy):
     """A Value that records the operations on it. Its `_data` is None, so `apply` calls its hook."""
 
     __slots__ = ()  # the layout is that of Value, so that an object can change between the two
@@ -182,8 +183,9 @@ class ParameterTracer(Tracer):
     label = vars(Node)["label"]
 
 
-_PLAIN_TYPES = {Value, Constant, Tracer, ArgumentTracer, SelectionTracer, ParameterTracer}
-for _cls in (*_PLAIN_TYPES - {Constant}, SampleArgument, SelectedItem):
+_TRACER_TYPES = {Tracer, ArgumentTracer, SelectionTracer, ParameterTracer}
+_PLAIN_TYPES = {Value, Constant, *_TRACER_TYPES}
+for _cls in (*_TRACER_TYPES, SampleArgument, SelectedItem):
     _cls.__name__ = "Value"  # as Python's own error messages should call it
 
 
@@ -316,9 +318,7 @@ class Trace:
 
     def prevent_compilation(self, reason: str) -> None:
         """Keep the first `reason`, with the user's file and line in its placeholder."""
-        if not self.fallback_reason:
-            self.fallback_reason = reason  # at once, so that the monitor ignores the next line
-            self.fallback_reason = reason.format(find_user_location())
+        self.fallback_reason = self.fallback_reason or reason.format(find_user_location())
 
     def concretize(self) -> None:
         """Turn each Tracer into the Value that the scalar engine would have computed."""

@@ -125,10 +125,10 @@ def train(
                     if should_stop is True or should_stop is np.True_:
                         break
         # An extra evaluation must consume no draw, and advance no state.
-        if epochs and history.engine != "scalar":
+        if epochs and not (backend.function and backend.function.has_side_effects):
             _measure_final_loss(history, backend, data)
-        elif epochs and not (objective.function or net.get_unsupported_reason()):
-            _measure_final_loss(history, make_engine("matrix", net, objective, data), data)
+            if history.engine == "scalar":  # the user's code may have set a weight
+                backend.write_to_network()
         _check_divergence(history, is_default_rate=learning_rate is None)
     except DivergenceError as error:
         if learning_rate is None:  # the caller did not ask to see a divergence
@@ -218,8 +218,6 @@ def _get_output_op(net: Module) -> Op | None:
     ops: set[Any] = set()
     if isinstance(net, MLP):
         ops = {getattr(neuron, "op", None) for neuron in getattr(net.layers[-1], "neurons", ())}
-    elif isinstance(net, MatrixMLP):
-        ops = {net.architecture.ops[-1]}
     elif isinstance(net, Network):
         with suppress(ValueError):  # as for tied weights
             ops = set(map(net.graph.get_activation, net.graph.outputs))

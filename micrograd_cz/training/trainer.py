@@ -7,9 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from ..matrix import MatrixMLP
 from ..tracing.executor import is_finite
-from ..tracing.snapshot import Snapshot
+from ..tracing.snapshot import WatchedCallback
 from ..utils.validation import validate_positive
 from .batches import BatchBlock, Minibatch
 from .engines import Engine
@@ -41,20 +40,18 @@ class Trainer:
         self._t = self._checkpoint_t = 0  # the number of updates
         self._checkpoint = [array.copy() for array in optimizer.state]
         self._is_network_current = True
-        self._schedule_reads_network = self._is_schedule_coupled = False
+        self._coupled_schedule = None  # one that may read the weights, or change the loss
         if callable(learning_rate):
-            reach = Snapshot(learning_rate)
-            parameters = [] if isinstance(engine.net, MatrixMLP) else engine.net.parameters()
-            self._schedule_reads_network = reach.refers_to([engine.net, *parameters])
-            may_change_function = engine.function is not None and not reach.is_immutable
-            self._is_schedule_coupled = self._schedule_reads_network or may_change_function
+            schedule = WatchedCallback(learning_rate, [engine.net, *engine.parameters])
+            if schedule.refers_to_watched or (engine.function and not schedule.is_pure):
+                self._coupled_schedule = schedule
 
     def run_block(self, block: BatchBlock) -> Evaluation:
         """Update once for each batch. Return each sample's evaluation just before its update."""
         batches = block.batches
         learning_rates: Iterable[float] = (self._get_next_rate() for _ in batches)
         with np.errstate(all="ignore"):
-            if self._engine.is_repeatable and not self._is_schedule_coupled:
+            if self._engine.is_repeatable and not self._coupled_schedule:
                 learning_rates = self._get_learning_rates(len(batches))
                 with suppress(ArithmeticError, ValueError):  # the loop below raises it again
                     if result := self._run_updates(batches, learning_rates, block.all_samples):
@@ -65,19 +62,15 @@ class Trainer:
         return Evaluation(np.concatenate(losses), np.hstack(outputs), block.all_samples.D)
 
     def _get_next_rate(self) -> float:
-        """Return the next rate, from a function that may read the weights or change the loss."""
-        if not self._is_schedule_coupled:
+        if not (schedule := self._coupled_schedule):
             return self._get_learning_rates(1)[0]
-        if self._schedule_reads_network:
+        if schedule.refers_to_watched:
             self._update_network()
-        snapshot = Snapshot(self._learning_rate)
-        if snapshot.has_stores:
-            snapshot.add_large_containers()
-        (learning_rate,) = self._get_learning_rates(1)
-        if snapshot.find_changed_objects():
+        learning_rate, has_changed_state = schedule.call(self._t + 1)
+        if has_changed_state:
             self._update_network()
             self._engine.read_from_network()
-        return learning_rate
+        return _validate_rate(learning_rate, self._t + 1)
 
     def _run_checked_update(self, batch: Minibatch, learning_rate: float) -> Evaluation:
         cause = None

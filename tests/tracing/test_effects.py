@@ -1,6 +1,7 @@
 """A function with side effects runs once for each row, exactly as in a loop."""
 
 import itertools
+import operator
 import os
 import random
 import sys
@@ -157,6 +158,15 @@ SOURCES = {
     "large_array_update": lambda: make_array_counter(np.zeros(1000), add_one),
     "large_array_view": lambda: make_array_counter(np.zeros((99, 9)), lambda a: add_one(a[-1])),
     "large_array_out": lambda: make_array_counter(np.zeros(1000), lambda a: np.add(1, a, out=a)),
+    "positional_out": lambda: make_array_counter(np.zeros(1000), lambda a: np.add(1, a, a)),
+    "unpacked_out": lambda: make_array_counter(np.zeros(1000), lambda a: np.add(*(1, a, a))),
+    "method_out": lambda: make_array_counter(np.zeros(1000), lambda a: (a + 1).cumsum(0, None, a)),
+    "bound_method": lambda: partial(
+        lambda rows: operator.call(rows[0].append, 0) or len(rows[0]), [[] for _ in range(1000)]
+    ),
+    "stored_method": lambda: partial(
+        lambda rows: (_ := rows[0].append)(0) or len(rows[0]), [[] for _ in range(1000)]
+    ),
     "large_array_method": lambda: make_array_counter(np.zeros(1000), lambda a: a.fill(a[0] + 1)),
     "nested_update": lambda: make_row_counter([[] for _ in range(1000)], is_method=False),
     "nested_append": lambda: make_row_counter([[] for _ in range(1000)], is_method=True),
@@ -264,6 +274,13 @@ def test_operator_that_is_replaced_on_the_class_is_called(monkeypatch):
     multiply = Value.__mul__
     monkeypatch.setattr(Value, "__mul__", lambda a, b: multiply(a, b) + 1)
     assert vectorize(lambda x: x * 2)([1, 2, 3]).tolist() == [3, 5, 7]
+
+
+@pytest.mark.parametrize("name", ["add", "sub", "mul", "truediv", "pow"])
+@pytest.mark.parametrize("prepare", [lambda x: x, lambda x: x + 0, lambda x: max(x, 0)])
+def test_reflected_operator_of_a_subclass_has_priority(name, prepare):
+    w = type("Weight", (Value,), {f"__r{name}__": lambda self, other: other * 10})(2)
+    assert vectorize(lambda x: getattr(operator, name)(prepare(x), w))([1, 2]).tolist() == [10, 20]
 
 
 def store_attribute(state, x):

@@ -51,6 +51,7 @@ FALLBACK = {
     "index": lambda net, table, x, d: (y := net(x))[0] * y.index(y[d]),
     "set": lambda net, table, x, d: (y := net(x))[0] * len({y[d], y[2]}),
     "identity": lambda net, table, x, d: (lambda y: total(v for v in y if v is not y[d]))(net(x)),
+    "id": lambda net, table, x, d: (y := net(x))[0] * (id(y[d]) == id(y[2])),
     "later_branch": lambda net, table, x, d: max((y := net(x))[d] * y[0] + y[1] * y[2], 0),
     "inner_gradient": lambda net, table, x, d: compute_gradient((y := net(x))[d] * y[2], y[2]),
     "new_leaves": lambda net, table, x, d: net(list(map(Value, x)))[0],

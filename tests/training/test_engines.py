@@ -1,6 +1,7 @@
 import pickle
 import random
 from functools import partial
+from types import ModuleType
 
 import numpy as np
 import pandas as pd
@@ -297,6 +298,18 @@ def test_schedule_reads_the_current_weights(engine, convert):
 
     train(net, [0], [1], get_rate, 30, engine=engine)
     assert biases == [1 - 0.5**t for t in range(30)]
+
+
+def test_schedule_may_change_the_loss_through_setattr():
+    net, config = make_line(), ModuleType("config")
+    config.k = 0
+
+    def get_rate(t):
+        setattr(config, "k", t)  # noqa: B010
+        return 1.0
+
+    train(net, [0] * 4, [0] * 4, get_rate, 2, lambda y, d: config.k * y, batch_size=1)
+    assert net.weights()[0][0, 0] == -sum(range(1, 9))
 
 
 @pytest.mark.parametrize("weight_count", [1, 300])

@@ -130,6 +130,33 @@ def test_divergence_in_the_only_update_warns(engine):
     assert history.final_loss == approx(0.5 * (errors**2).sum())
 
 
+@pytest.mark.parametrize("engine", ["auto", "scalar"])
+def test_divergence_in_the_only_update_of_a_branching_loss_warns(engine):
+    net, loss = MLP(2, [1], seed=0), lambda y, d: max(y - d, d - y) ** 2
+    with pytest.warns(RuntimeWarning, match="diverged"):
+        history = train(net, FRAME * 100, TARGET, 0.5, 1, loss, engine=engine)
+    errors = net.predict(FRAME * 100)[:, 0] - TARGET
+    assert (history.engine, history.final_loss) == ("scalar", approx((errors**2).mean()))
+
+
+@pytest.mark.parametrize("engine", ["auto", "scalar"])
+def test_final_loss_is_not_measured_if_only_a_later_sample_has_a_side_effect(engine):
+    positives, steps = [], []
+
+    def compute_loss(y, d):
+        if d > 0:
+            positives.append(d.data)
+        return (y - d) ** 2
+
+    def get_rate(t):  # a change to its state starts a new trace
+        steps.append(t)
+        return 0.01
+
+    options = {"batch_size": 1, "shuffle": False, "engine": engine}
+    history = train(MLP(1, [1], seed=0), [1, 2, 3], [0, 3, 0], get_rate, 2, compute_loss, **options)
+    assert (positives, history.final_loss) == ([3, 3], None)
+
+
 def test_outlier_among_the_sampled_rows_is_not_divergence():
     D = np.zeros(50_000)
     D[0] = 1e6

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from ...data import Array, Dataset
+from ...engine import Value
 from ...matrix import MatrixMLP
 from ...nn import Module
 from ...tracing.batch import BatchFunction
@@ -22,6 +23,7 @@ CHANGED_NETWORK_MESSAGE = (
 class Engine(ABC):
     name: EngineName  # unless `function` cannot be compiled
     weights: Array
+    parameters: list[Value]  # that hold the weights; a MatrixMLP has them only in a copy
     block_capacity: int
     function: BatchFunction | None = None  # the user's code that runs for each sample
     averages_gradient = False  # whether E of a batch is the mean of its E_k, and not their sum

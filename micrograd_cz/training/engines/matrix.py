@@ -7,7 +7,7 @@ import numpy as np
 
 from ...data import Array, Dataset
 from ...losses import Objective
-from ...matrix import Batch, MatrixMLP, forward_in_chunks
+from ...matrix import Batch, MatrixMLP
 from ...network.buffers import get_rows_per_chunk
 from ...nn import MLP, Layer, Neuron
 from ..batches import Minibatch
@@ -26,30 +26,34 @@ class MatrixEngine(Engine):
 
     def __init__(self, net: MLP | MatrixMLP, objective: Objective, require_program: bool) -> None:
         self.net, self._objective = net, objective
-        self._architecture, self._components = net.architecture, _get_components(net)
-        self.weights = _flatten(net.weights())
+        self._architecture, self._require_program = net.architecture, require_program
+        self._bind_parameters()
+        self.weights = self._read_weights()
         self._gradient = np.zeros_like(self.weights)
         self._matrices, self._gradient_matrices = map(
             self._split_into_matrices, (self.weights, self._gradient)
         )
         self._batches: dict[int, Batch] = {}  # by size
-        self._require_program = require_program
-        self._bind_loss()
         self.block_capacity = get_rows_per_chunk(self._architecture, self.weights.dtype)
 
-    def _bind_loss(self) -> None:
+    def _bind_parameters(self) -> None:
+        self._components = _get_components(self.net)
+        self.parameters = [*(neuron.b, *neuron.w) for neuron in _get_neurons(self.net)]
         if self._objective.function:
-            neurons = _get_neurons(self.net)
-            self._parameters = parameters = [*(neuron.b, *neuron.w) for neuron in neurons]
             self.function = self._objective.trace_loss(
-                parameters=parameters,
+                parameters=self.parameters,
                 require_program=self._require_program,
-                watched=[self.net, *parameters],
+                watched=[self.net, *self.parameters],
             )
+
+    def _read_weights(self) -> Array:
+        if self.parameters:
+            return np.array([parameter._data for parameter in self.parameters])
+        return np.concatenate([W.ravel() for W in self.net.weights()])
 
     def refresh_function(self) -> None:
         super().refresh_function()
-        if self.function and self.function.refers_to_watched and self._parameters:
+        if self.function and self.function.refers_to_watched and self.parameters:
             self.function.set_parameter_values(self.weights)
 
     def _split_into_matrices(self, vector: Array) -> list[Array]:
@@ -69,7 +73,7 @@ class MatrixEngine(Engine):
         if self.function:
             if self.function.refers_to_watched:
                 self.refresh_function()
-                direct_gradient = np.zeros_like(self.weights) if self._parameters else None
+                direct_gradient = np.zeros_like(self.weights) if self.parameters else None
             losses[...], dE_dy = self.function.compute_row_gradients(
                 np.concatenate([Y, D]), row_numbers, direct_gradient
             )
@@ -78,14 +82,10 @@ class MatrixEngine(Engine):
         arrays.backward(X, arrays.compute_output_delta(D, self._objective, scale, dE_dy))
         if direct_gradient is not None:
             self._gradient += scale * direct_gradient
-            self._require_unchanged_parameters()
-        return self._gradient
-
-    def _require_unchanged_parameters(self) -> None:
-        if self.function and self.function.program is None:
-            numbers = [parameter.data for parameter in self._parameters]
-            if not np.array_equal(numbers, self.weights, equal_nan=True):
+            ran_on_scalars = self.function and not self.function.program
+            if ran_on_scalars and not np.array_equal(self._read_weights(), self.weights, True):
                 raise ValueError('the loss changes a weight, which needs engine="scalar"')
+        return self._gradient
 
     def get_evaluation(self, samples: Minibatch) -> Evaluation:
         Y, D = samples.Y, samples.D
@@ -95,7 +95,7 @@ class MatrixEngine(Engine):
     def evaluate(self, data: Dataset) -> Iterator[Evaluation]:
         if self.function:
             self.refresh_function()
-        for rows, _, arrays in forward_in_chunks(self._architecture, self._matrices, data.X):
+        for rows, _, arrays in Batch.forward_in_chunks(self._architecture, self._matrices, data.X):
             Y = arrays.get_outputs(self._objective.from_logits)
             D = data.get_targets(rows).T.astype(Y.dtype, order="C")
             if self.function:
@@ -109,15 +109,18 @@ class MatrixEngine(Engine):
         return [W.copy() for W in self._matrices]
 
     def write_to_network(self) -> None:
-        self.net.set_weights(self._matrices)
+        if self.parameters:
+            for parameter, number in zip(self.parameters, self.weights.tolist()):
+                parameter._data = number
+        else:
+            self.net.set_weights(self._matrices)
 
     def read_from_network(self) -> None:
-        if (components := _get_components(self.net)) != self._components:
+        if _get_components(self.net) != self._components:
             if self.net.architecture != self._architecture:
                 raise ValueError(CHANGED_NETWORK_MESSAGE)
-            self._components = components
-            self._bind_loss()
-        self.weights[...] = _flatten(self.net.weights())
+            self._bind_parameters()
+        self.weights[...] = self._read_weights()
         if self.function:
             self.function.reset()
 
@@ -134,7 +137,3 @@ def _get_components(net: MLP | MatrixMLP) -> list[object]:
         return [net.architecture]
     parts = [*(neuron, neuron.op, neuron.b, *neuron.w) for neuron in _get_neurons(net)]
     return [net.softmax, *net.layers, *parts]
-
-
-def _flatten(matrices: list[Array]) -> Array:
-    return np.concatenate([W.ravel() for W in matrices])

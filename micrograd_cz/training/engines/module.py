@@ -31,13 +31,13 @@ class ModuleEngine(Engine):
         self.name = "scalar" if choice == "scalar" else "traced"
         self.net = net
         self._module = net.to_mlp() if isinstance(net, MatrixMLP) else net
-        self._parameters = _validate_parameters(self._module)
-        self.weights = np.array([parameter.data for parameter in self._parameters])
+        self.parameters = _validate_parameters(self._module)
+        self.weights = np.array([parameter.data for parameter in self.parameters])
         self._gradient = np.zeros_like(self.weights)
         self._unvalidated_data = data if objective.has_class_targets else None
         self.function = BatchFunction(
             partial(_compute_loss_and_outputs, self._module, objective, data.X.shape[1]),
-            parameters=self._parameters,
+            parameters=self.parameters,
             require_program=choice == "traced",
             is_traced=choice != "scalar",
             watched=[net] if objective.function and isinstance(net, MatrixMLP) else [],
@@ -96,7 +96,7 @@ class ModuleEngine(Engine):
     def read_from_network(self) -> None:
         if isinstance(self.net, MatrixMLP) and isinstance(self._module, Network):
             self._module.set_weights(self.net.weights())
-        if _validate_parameters(self._module) != self._parameters:
+        if _validate_parameters(self._module) != self.parameters:
             raise ValueError(CHANGED_NETWORK_MESSAGE)
         self._read_parameters()
         self.function.reset()
@@ -106,7 +106,7 @@ class ModuleEngine(Engine):
         self.function.write_parameters()
 
     def _read_parameters(self) -> None:
-        self.weights[...] = [parameter.data for parameter in self._parameters]
+        self.weights[...] = [parameter.data for parameter in self.parameters]
 
 
 def _compute_loss_and_outputs(
