@@ -25,6 +25,7 @@ from .network.base import copy_names, require_network
 from .network.forward import ForwardPass, predict_on_matrices
 from .network.overrides import describe_replaced_method
 from .nn import MLP
+from .tracing.batch import DISCONNECTED_GRAPH
 from .utils.validation import validate_choice
 
 
@@ -187,6 +188,8 @@ class MatrixMLP(Network):
                 batch.backward(inputs, δ)
                 for gradient, layer in zip(gradients, batch.layers):
                     gradient += layer.dE_dW
+        if custom_loss and E and not custom_loss.is_connected:
+            raise ValueError(DISCONNECTED_GRAPH)
         _require_finite_results("E or its gradient", E, *gradients)
         return E / divisor, gradients
 
@@ -196,7 +199,6 @@ class MatrixMLP(Network):
 
 
 LayeredNetwork = MLP | MatrixMLP
-forward_in_chunks = Batch.forward_in_chunks
 
 
 def _require_finite_results(name: str, *results: Array | float) -> None:

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from numpy.testing import assert_allclose
 from pytest import approx
 
-from micrograd_cz import MatrixMLP, assert_gradients, losses
+from micrograd_cz import MatrixMLP, Value, assert_gradients, losses
 from tests.helpers import assert_same_weights, generate_problems
 
 
@@ -106,3 +106,9 @@ def test_parameters_raises_instead_of_returning_an_empty_list():
 def test_softmax_does_not_depend_on_a_shift_of_the_logits(dtype, offset):
     net = MatrixMLP.from_weights([[[0, 1], [1, 1]]], output="softmax", dtype=dtype)
     assert_allclose(net.predict([offset]), np.array([[1, np.e]]) / (1 + np.e), rtol=1e-6)
+
+
+def test_gradient_of_a_disconnected_loss_raises():
+    net = MatrixMLP.from_weights([[[0, 1]]], output="identity")
+    with pytest.raises(ValueError, match="disconnected"):
+        net.gradient([1], [3], loss=lambda y, d: Value((y.data - d.data) ** 2))
