@@ -26,7 +26,7 @@ def run_practice_session(calculation: Calculation, next_seed: int | None = None)
             break
         if answer:
             answers[question] = answer
-            grading = grade_questions(calculation, answers, style, style.format_number, {})
+            grading = grade_questions(calculation, answers)
             _print_text(grading.entries[question.name].feedback)
         else:
             _print_text(

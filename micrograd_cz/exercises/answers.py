@@ -8,7 +8,7 @@ from fractions import Fraction
 from numbers import Real
 
 from ..utils.numbers import MINUS_SIGNS, ParsedNumber, parse_number
-from .exactness import DECIMAL_PLACES
+from .exactness import MAX_ROUNDING_DIFFERENCE
 
 type Answer = str | float | Fraction | Decimal | None
 
@@ -64,7 +64,7 @@ def is_match(answer: ParsedNumber, references: Iterable[float]) -> bool:
 def _get_max_error(answer: ParsedNumber, reference: float) -> float:
     """Limit the tolerance of a single digit: 0.1 is no answer for 1/8, nor is 0 for 0.4."""
     if answer.value == 0:
-        return 0.5 * 10.0**-DECIMAL_PLACES  # a spreadsheet saves 0.0000 as 0
+        return MAX_ROUNDING_DIFFERENCE  # a spreadsheet saves 0.0000 as 0
     if answer.resolution <= 0.01:
         return math.inf
     return abs(reference) * (1e-3 if answer.resolution >= 1 else 0.05)

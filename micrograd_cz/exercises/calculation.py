@@ -14,11 +14,13 @@ from ..stepping.graph.stepper import Stepper
 from ..stepping.keys import QuantityKey
 from ..stepping.network.trace import BackpropTrace
 from ..symbolic.equation import Equation
-from ..symbolic.expressions import Expression, Line, Quantity
+from ..symbolic.expressions import Expression, Line
 from ..symbolic.style import Style
 lazy from ..drawing.options import DrawOptions
 lazy from ..drawing.views import Drawable
 lazy from ..viz import draw
+
+type Givens = dict[str, Any]  # the numbers of one variant, as JSON stores them
 
 MAX_EQUATIONS = 20_000
 MAX_LISTED_NAMES = 4
@@ -36,6 +38,7 @@ class Question(NamedTuple):
     key: QuantityKey
     value: float
     name: str
+    points: int = 1
 
 
 class Calculation(ABC):
@@ -48,13 +51,14 @@ class Calculation(ABC):
     default_keys: Sequence[QuantityKey]  # those that the steps of `trace` compute
     changes: Mapping[Any, str]  # each form of a mistake with its name; common forms come first
     irrational_kinds: Collection[str] = ()  # that no other quantity reads
-    targets: Collection[float] = ()
+    can_be_exact: bool  # each operation is rational, at least where the givens are drawn
+    preferred_magnitude: float  # of any number in an exercise
     is_one_pass = True  # there is one sample and at most one update
     has_caption = False  # the description of its picture is printed too
     section_prefix = ""  # of the catalog sections that describe its mistakes
 
     @abstractmethod
-    def get_quantity(self, key: QuantityKey) -> Quantity: ...
+    def get_value(self, key: QuantityKey) -> float: ...
 
     @abstractmethod
     def format_name(self, key: QuantityKey) -> str: ...
@@ -76,7 +80,11 @@ class Calculation(ABC):
 
     @abstractmethod
     def get_related_given(self, key: QuantityKey) -> float | None:
-        """Return the given weight or variable that `key` is a derivative by, or an update of."""
+        """Return the given that could be copied as `key`: its weight, variable or target."""
+
+    @abstractmethod
+    def is_well_posed(self) -> bool:
+        """Return whether no operation is at its kink, and most derivatives are not 0."""
 
     @abstractmethod
     def build_given_lines(self, keys: Collection[QuantityKey], style: Style) -> list[Line]:
@@ -102,14 +110,7 @@ class Calculation(ABC):
         return []
 
     def get_solution(self, key: QuantityKey, style: Style) -> Expression:
-        """Return the equation with its numbers. It is kept, since many students get the same."""
-        if (key, style) not in self._solutions:
-            self._solutions[key, style] = self.get_equation(key, style).to_chain(style)
-        return self._solutions[key, style]
-
-    @cached_property
-    def _solutions(self) -> dict[tuple[QuantityKey, Style], Expression]:
-        return {}
+        return self.get_equation(key, style).to_chain(style)
 
     def describe_mistake(self, name: str, style: Style) -> str:
         return style.translate(f"{self.section_prefix}mistakes.{name}")
@@ -117,11 +118,11 @@ class Calculation(ABC):
     def get_mistake_title(self, name: str, style: Style) -> str:
         return style.translate(f"{self.section_prefix}mistake_titles.{name}")
 
-    def get_value(self, key: QuantityKey) -> float:
-        return self.get_quantity(key).value
+    def sort_keys(self, keys: Iterable[QuantityKey]) -> list[QuantityKey]:
+        return sorted(keys, key=self.keys.__getitem__)
 
-    def get_question(self, key: QuantityKey) -> Question:
-        return Question(key, self.get_value(key), self.format_name(key))
+    def get_question(self, key: QuantityKey, points: int = 1) -> Question:
+        return Question(key, self.get_value(key), self.format_name(key), points)
 
     def find_question(self, name: str) -> Question:
         if not isinstance(name, str):
@@ -147,16 +148,17 @@ class Calculation(ABC):
     def mistake_replays(self) -> dict[str, TraceReplay]:
         """The whole calculation with each mistake that it admits, in its most common form."""
         replays: dict[str, TraceReplay] = {}
-        for change, name in self.applicable_changes.items():
-            replays.setdefault(name, TraceReplay(self.equations, {}, change))
+        for change in self.changed_keys:
+            replays.setdefault(self.changes[change], TraceReplay(self.equations, {}, change))
         return replays
 
     @cached_property
-    def applicable_changes(self) -> dict[Any, str]:
+    def changed_keys(self) -> dict[Any, set[QuantityKey]]:
+        """Each change that alters an equation, with the keys of those equations."""
         return {
-            change: name
-            for change, name in self.changes.items()
-            if any(self.equations.is_changed(key, change) for key in self.keys)
+            change: keys
+            for change in self.changes
+            if (keys := {key for key in self.keys if self.equations.is_changed(key, change)})
         }
 
 

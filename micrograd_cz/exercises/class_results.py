@@ -28,7 +28,10 @@ class ClassResults(TableReport):
     gradings: Mapping[str, Grading]
     exercises: Mapping[str, Exercise]
     _source_path: Path
-    _style: Style
+
+    @property
+    def _style(self) -> Style:
+        return next(iter(self.gradings.values())).style
 
     @property
     def points(self) -> dict[str, int]:
@@ -65,7 +68,8 @@ class ClassResults(TableReport):
         *headings, remarks = self._format_header()
         yield [*headings, *self._first_exercise.points, remarks]
         for student, grading in self.gradings.items():
-            number, points = self.exercises[student].number, grading.earned_points.values()
+            number = self.exercises[student].number
+            points = [entry.points for entry in grading.entries.values()]
             yield [student, number, grading.points, *points, self._describe_errors(grading)]
 
     @property
@@ -94,13 +98,9 @@ class ClassResults(TableReport):
 
     def _format_rows(self) -> Iterable[tuple[list[str], bool]]:
         for student, grading in [*self.gradings.items()][:MAX_PRINTED_STUDENTS]:
-            cells = (
-                student,
-                self.exercises[student].number,
-                grading.points,
-                self._describe_errors(grading),
-            )
-            yield [truncate_text(str(cell), 48) for cell in cells], bool(grading.fitting_variant)
+            number, remark = self.exercises[student].number, self._describe_errors(grading)
+            cells = [truncate_text(str(x), 48) for x in (student, number, grading.points, remark)]
+            yield cells, bool(grading.fitting_variant)
 
     def _format_remarks(self) -> Iterable[str]:
         if (omitted_count := len(self.gradings) - MAX_PRINTED_STUDENTS) > 0:

@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 from ..stepping.keys import QuantityKey
-from ..symbolic.style import Style
 from ..utils.validation import validate_integer
-from .calculation import Calculation
-from .exactness import DECIMAL_PLACES, find_denominator
-from .template import Givens, Template
+from .calculation import Calculation, Givens
+from .exactness import find_denominator, format_answer
+from .formulas import FormulaTemplate
+from .networks.template import NetworkTemplate
 
+type Template = NetworkTemplate | FormulaTemplate  # an exercise without its numbers
 type QuestionChoice = str | Iterable[str] | Mapping[str, int] | None
 
 MAX_VARIANTS = 500
@@ -22,7 +22,7 @@ MAX_POINTS = 1000  # of one question
 class Exam:
     """What the variants share. A slice of them keeps its exam, and so its sheets do not change."""
 
-    template: Template[Any]
+    template: Template
     points: dict[QuantityKey, int]
     max_denominator: int
     fingerprint: str
@@ -34,9 +34,8 @@ class Variant:
 
     def __init__(self, exam: Exam, number: int, givens: Givens, calculation: Calculation) -> None:
         self.exam, self.number, self.givens, self.calculation = exam, number, givens, calculation
-        self.questions = [*map(calculation.get_question, exam.points)]
+        self.questions = [calculation.get_question(*item) for item in exam.points.items()]
         self.style = replace(calculation.trace.style, max_terms=None)
-        exam.answer_keys[number] = {question.key: question.value for question in self.questions}
 
     @property
     def answers(self) -> dict[str, float]:
@@ -45,19 +44,15 @@ class Variant:
 
     @property
     def points(self) -> dict[str, int]:
-        return {question.name: self.exam.points[question.key] for question in self.questions}
+        return {question.name: question.points for question in self.questions}
 
     @cached_property
     def is_exact(self) -> bool:
         """Whether every answer is a fraction with a denominator up to `max_denominator`."""
         return max(map(find_denominator, self.answers.values())) <= self.exam.max_denominator
 
-    def format_answer(self, x: float, style: Style) -> str:
-        """Return `x` as the sheet asks for it: as a fraction, or rounded."""
-        if self.is_exact:
-            return style.format_number(x)
-        text = f"{x:z.{DECIMAL_PLACES}f}".replace("-", "−")
-        return text.replace(".", style.translate("steps.decimal mark"))
+    def format_answer(self, x: float) -> str:
+        return format_answer(x, self.style, not self.is_exact)
 
 
 def select_questions(calculation: Calculation, choice: QuestionChoice) -> dict[QuantityKey, int]:
@@ -78,4 +73,6 @@ def select_questions(calculation: Calculation, choice: QuestionChoice) -> dict[Q
             points[key] = validate_integer(f"the points of {name}", count, 1, MAX_POINTS)
     if not points:
         raise ValueError("questions must name at least one quantity; got none")
-    return {key: points[key] for key in calculation.keys if key in points}
+    for key in points:  # a table names each question, so two must not look alike, as x1 and x_1 do
+        calculation.find_question(calculation.format_name(key))
+    return {key: points[key] for key in calculation.sort_keys(points)}

@@ -1,8 +1,7 @@
 """One variant of an exam, as a user sees it: its numbers, its sheet and its grading."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from ..documents import render_documents
@@ -44,19 +43,18 @@ class Exercise(Variant):
 
     def grade_answers(self, answers: Mapping[str, Answer], lang: str | None = None) -> Grading:
         """Grade the questions. A missing answer is blank; one that was not asked is ignored."""
-        matches = match_answers(self.calculation, answers).items()
-        return self.grade_by_key({key: answer for key, (_, answer) in matches}, lang)
+        return self.grade_by_key(
+            {q.key: answer for q, answer in match_answers(self.calculation, answers).items()}, lang
+        )
 
     def grade_by_key(self, answers: Mapping[QuantityKey, Answer], lang: str | None) -> Grading:
-        style = self.calculation.trace.style.override(lang=lang)
-        grading = grade_questions(
+        return grade_questions(
             self.calculation,
             {question: answers.get(question.key) for question in self.questions},
-            style,
-            partial(self.format_answer, style=style),
-            self.exam.answer_keys,
+            lang,
+            is_rounded=not self.is_exact,
+            answer_keys=self.exam.answer_keys,
         )
-        return replace(grading, max_points=self.points)
 
     def count_points(self, answers: Mapping[str, Answer]) -> int:
         """Return the points for the answers that are right, or that follow through."""

@@ -52,12 +52,9 @@ class ExerciseSet(tuple[Exercise, ...]):
         `overwrite` replaces a .tex or .md file that was edited, or a table that was filled in.
         """
         suffix = sheets.validate_document_path(path, title, overwrite, ".xml", ".json", ".csv")
-        for name, flag in {
-            "answers": answers,
-            "formulas": formulas,
-            "solutions": solutions,
-        }.items():
-            validate_boolean(name, flag)
+        validate_boolean("answers", answers)
+        validate_boolean("formulas", formulas)
+        validate_boolean("solutions", solutions)
         if not self:
             raise ValueError("there is no variant to save: the slice is empty")
         if suffix == ".json":
@@ -81,15 +78,13 @@ class ExerciseSet(tuple[Exercise, ...]):
     def _encode_table(self, is_key: bool) -> bytes:
         """The key has decimals, since a spreadsheet would turn its fractions into dates."""
         style, names = self[0].style, [*self[0].points]
-        student, variant = (
-            style.translate(f"exercises.{x} column") for x in ("student", "variant")
-        )
-        rows: list[list[str | float]] = [
-            [variant, *names] if is_key else [student, variant, *names]
-        ]
+        rows: list[list[str | float]] = [[style.translate("exercises.variant column"), *names]]
         for each in self:
             key = [x if each.is_exact else round(x, DECIMAL_PLACES) for x in each.answers.values()]
-            rows.append([each.number, *key] if is_key else ["", each.number, *[""] * len(key)])
+            rows.append([each.number, *(x if is_key else "" for x in key)])
+        if not is_key:
+            students = [style.translate("exercises.student column"), *[""] * len(self)]
+            rows = [[student, *row] for student, row in zip(students, rows)]
         return encode_csv(rows, style.translate("steps.decimal mark"))
 
     def grade_submissions(self, path: PathLike, *, lang: str | None = None) -> ClassResults:
@@ -98,12 +93,11 @@ class ExerciseSet(tuple[Exercise, ...]):
         An unreadable cell, a duplicate student or an unknown variant raises a `ValueError`, which
         lists all of them.
         """
-        style, submissions = self[0].style.override(lang=lang), read_submissions(path, self)
+        submissions = read_submissions(path, self)
         return ClassResults(
             {x.student: x.exercise.grade_by_key(x.answers, lang) for x in submissions},
             {x.student: x.exercise for x in submissions},
             Path(path).resolve(),
-            style,
         )
 
     def __repr__(self) -> str:

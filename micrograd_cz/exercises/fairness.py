@@ -4,13 +4,14 @@ Zeros reproduce themselves in every product, and the key of another variant is c
 first difference on. So the rule "right, given the earlier answers" alone would reward both.
 """
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 
 from ..stepping.keys import QuantityKey
 from ..utils.numbers import ParsedNumber
 from .answers import is_match
 from .calculation import Calculation
-from .exactness import DECIMAL_PLACES
+from .exactness import DECIMAL_PLACES, MAX_ROUNDING_DIFFERENCE
 from .grading_report import GradedAnswer
 
 type Numbers = Mapping[QuantityKey, ParsedNumber]
@@ -21,80 +22,58 @@ def require_full_precision(
     calculation: Calculation, key: QuantityKey, number: ParsedNumber, is_exam: bool
 ) -> ParsedNumber:
     """Read 0.5 as 0.5000 if it may be a copied given, or it would pass for a rounded 0.48."""
-    is_given = _is_old_weight(calculation, key, number.value)
-    if number.resolution >= 0.01 and (is_given or (is_exam and (4 * number.value).is_integer())):
+    is_old_weight = key.kind == "w" and number.value == calculation.get_related_given(key)
+    is_quarter = is_exam and (4 * number.value).is_integer()
+    if number.resolution >= 0.01 and (is_old_weight or is_quarter):
         return ParsedNumber(number.value, 1, 10**-DECIMAL_PLACES)
     return number
 
 
-def _is_old_weight(calculation: Calculation, key: QuantityKey, x: float) -> bool:
-    return key.kind == "w" and x == calculation.get_related_given(key)
-
-
 def withhold_follow_through(
     calculation: Calculation,
-    entries: Mapping[str, GradedAnswer],
+    entries: Collection[GradedAnswer],
     numbers: Numbers,
     answer_keys: AnswerKeys,
 ) -> tuple[int | None, bool]:
     """Mark such entries incorrect. Return any variant that they fit, and whether there was one."""
-    wrong_entries = [e for e in entries.values() if e.status in ("incorrect", "follow_through")]
-    wrong_keys = [entry.key for entry in wrong_entries]
+    errors = [entry for entry in entries if entry.status == "incorrect"]
+    carried = [entry for entry in entries if entry.status == "follow_through"]
+    wrong_keys = [entry.key for entry in errors + carried]
     if len(wrong_keys) < 2:
         return None, False
-    errors = [entry for entry in wrong_entries if entry.status == "incorrect"]
-    is_uncalculated = _is_uncalculated(calculation, numbers, wrong_keys, len(errors))
-    is_guessed = (
-        is_uncalculated
-        and 2 * len(wrong_keys) > len(numbers)
-        and not all(entry.mistakes for entry in errors)
-    )
+    values = {key: number.value for key, number in numbers.items()}
     variant = _find_fitting_variant(answer_keys, numbers, wrong_keys, len(errors))
-    carried_entries = [entry for entry in wrong_entries if entry.is_accepted]
-    withheld_entries = carried_entries
-    if not (variant or is_uncalculated):
-        withheld_entries = _find_trivial_entries(calculation, numbers, carried_entries)
-    for entry in withheld_entries:
+    # A guess is the number of several errors, unless known mistakes explain them all.
+    error_counts = Counter(values[entry.key] for entry in errors)
+    guesses = {values[e.key] for e in errors if error_counts[values[e.key]] > 1 and not e.mistakes}
+    new_values = {
+        x for key, x in values.items() if x not in (0, calculation.get_related_given(key))
+    }
+    withheld = carried
+    if not variant and len(new_values) > 1:
+        withheld = _find_neutral_entries(calculation, values, carried)
+        withheld += [entry for entry in carried if values[entry.key] in guesses]
+    for entry in withheld:
         entry.status = "incorrect"
-    for entry in errors if variant or is_guessed else ():  # a mistake matches these only by chance
-        entry.mistakes = []
-    return variant, bool(withheld_entries)
+    for entry in errors:
+        if variant or values[entry.key] in guesses:  # a mistake matches these only by chance
+            entry.mistakes = []
+    return variant, bool(withheld)
 
 
-def _find_trivial_entries(
-    calculation: Calculation, numbers: Numbers, carried_entries: list[GradedAnswer]
+def _find_neutral_entries(
+    calculation: Calculation, values: Mapping[QuantityKey, float], entries: list[GradedAnswer]
 ) -> list[GradedAnswer]:
     """Return the zeros and the unchanged weights, except a few that are so only by rounding."""
-    entries = [
-        entry
-        for entry in carried_entries
-        if (x := numbers[entry.key].value) == 0 or _is_old_weight(calculation, entry.key, x)
-    ]
-    if 2 * len(entries) > len(carried_entries):
-        return entries
-    return [entry for entry in entries if entry.replayed_value == numbers[entry.key].value]
-
-
-def _is_uncalculated(
-    calculation: Calculation,
-    numbers: Numbers,
-    wrong_keys: Collection[QuantityKey],
-    error_count: int,
-) -> bool:
-    """Return whether the wrong answers are only zeros, targets, old weights and one constant.
-
-    A single error may be a slip. Then all answers must be such givens, or all the same constant.
-    """
-
-    def collect_new_numbers(keys: Collection[QuantityKey]) -> set[float]:
-        givens = {
-            key: (0, calculation.get_related_given(key), *calculation.targets) for key in keys
-        }
-        return {numbers[key].value for key in keys if numbers[key].value not in givens[key]}
-
-    if error_count > 1:
-        return len(collect_new_numbers(wrong_keys)) <= 1
-    return not collect_new_numbers(numbers) or len({x.value for x in numbers.values()}) == 1
+    rounded_entries, exact_entries = [], []
+    for entry in entries:
+        neutral = (entry.key.kind == "w" and calculation.get_related_given(entry.key)) or 0
+        radius = min(MAX_ROUNDING_DIFFERENCE, abs(entry.expected - neutral) / 100)
+        if abs(values[entry.key] - neutral) <= radius:
+            rounded_entries.append(entry)
+            if entry.replayed_value == neutral:
+                exact_entries.append(entry)
+    return rounded_entries if 2 * len(rounded_entries) > len(entries) else exact_entries
 
 
 def _find_fitting_variant(

@@ -11,26 +11,26 @@ MAX_EXPLAINED_ERRORS = 4  # so that the feedback fits one page
 
 def build_feedback(student: str, grading: Grading, variant: Variant, title: str | None) -> Document:
     """Name the correct answers, tabulate the others, and explain the first errors."""
-    style, entries, points = grading.style, grading.entries, variant.points
+    style, entries = grading.style, grading.entries.values()
     blocks: list[Block] = [[format_title(variant, title, style)]]
-    if labels := [entry.label for entry in entries.values() if entry.status == "correct"]:
+    if labels := [entry.label for entry in entries if entry.status == "correct"]:
         blocks.append([style.translate("exercises.correct answers", ", ".join(labels))])
     rows = []
-    for name, entry in entries.items():
+    for entry in entries:
         if entry.status != "correct":
             label, answer, expected, status, _ = entry.format_cells()
-            earned = style.translate("exercises.point count", points[name] * entry.is_accepted)
+            earned = style.translate("exercises.point count", entry.points)
             rows.append([label, answer, expected, f"{status} {earned}"])
     if rows:
         blocks.append(Table(style.translate("exercises.header").split("|")[:4], rows))
-    if any(entry.status == "follow_through" for entry in entries.values()):
+    if any(entry.status == "follow_through" for entry in entries):
         blocks.append([style.translate("exercises.follow-through note")])
     if grading.note:
         blocks.append([grading.note])
     sections = [Section("", blocks)]
-    if lines := _explain_errors([e for e in entries.values() if e.status == "incorrect"]):
+    if lines := _explain_errors([e for e in entries if e.status == "incorrect"]):
         sections.append(Section(style.translate("exercises.errors"), lines))
-    total = style.translate("exercises.earned points", grading.points, grading.total_points)
+    total = style.translate("exercises.score", grading.points, grading.total_points)
     return Document(f"{student}, {total}", sections, format_footer(variant, style))
 
 

@@ -29,14 +29,12 @@ from ..symbolic.expressions import (
 )
 from ..symbolic.style import Style
 from ..symbolic.text import to_text
-from .calculation import Calculation, draw_image, normalize_name, require_equation_limit
-from .exactness import MIN_KINK_DISTANCE, is_mostly_nonzero
-from .template import Givens, Template
+from .calculation import Calculation, Givens, draw_image, normalize_name, require_equation_limit
+from .exactness import KINKED_OPS, MIN_KINK_DISTANCE, is_mostly_nonzero
 
 MAX_NODES = 40  # of an exercise; a larger circuit has no room to write in
 MAX_FAILED_DRAWS = 1000  # in a row
 GATES = ("relu", "maximum", "minimum")
-KINKED_OPS = (*GATES, "leaky_relu", "abs")
 RATIONAL_OPS = ("add", "sub", "mul", "div", "neg", "identity", "power", *KINKED_OPS)
 
 
@@ -72,7 +70,7 @@ class FormulaCalculation(Calculation):
     """The backward pass of a `Stepper`, with one equation for each value and each gradient.
 
     >>> calculation = FormulaCalculation(Stepper(Value(3, label="x") ** 2))
-    >>> calculation.find_question("∂y/∂x")[1:]
+    >>> calculation.find_question("∂y/∂x")[1:3]
     (6.0, 'dy/dx')
     """
 
@@ -80,6 +78,7 @@ class FormulaCalculation(Calculation):
     changes = CHANGES
     has_caption = True
     section_prefix = "circuit_"
+    preferred_magnitude = 50.0
 
     def __init__(self, stepper: Stepper, name: str = "") -> None:
         if stepper.mode != "reverse":
@@ -90,6 +89,7 @@ class FormulaCalculation(Calculation):
         self.default_keys = [QuantityKey("value", index) for index, node in nodes if node.op]
         self.default_keys += [QuantityKey("gradient", index) for index, _ in nodes[-2::-1]]
         self.keys = {key: index for index, key in enumerate(self.default_keys)}
+        self.can_be_exact = all(_is_rational(node.op) for _, node in nodes if node.op)
         self._definitions: dict[tuple[QuantityKey, Any], Definition] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -106,6 +106,9 @@ class FormulaCalculation(Calculation):
             return Quantity(stepper.names[node], stepper.numbers.get_value(node), key, "value")
         gradient = stepper.grad(node, len(stepper)) or 0.0
         return Quantity(stepper.get_derivative_symbol(node), gradient, key, "gradient")
+
+    def get_value(self, key: QuantityKey) -> float:
+        return self.get_quantity(key).value
 
     @cached_property
     def _terms(self) -> dict[QuantityKey, list[_Term]]:
@@ -132,14 +135,12 @@ class FormulaCalculation(Calculation):
                 terms = change(self._terms[key]) if change else self._terms[key]
                 right = make_sum(make_product([term.upstream, term.local]) for term in terms)
             operand_keys = [x.key for x in find_quantities(right) if x.key in self.keys]
-            value = self.get_quantity(key).value
-            self._definitions[key, change] = Definition(value, right, operand_keys)
+            self._definitions[key, change] = Definition(self.get_value(key), right, operand_keys)
         return self._definitions[key, change]
 
     def format_name(self, key: QuantityKey) -> str:
-        return unicodedata.normalize("NFKC", to_text(self.get_quantity(key).symbol)).replace(
-            "∂", "d"
-        )
+        text = to_text(self.get_quantity(key).symbol)
+        return unicodedata.normalize("NFKC", text).replace("∂", "d")
 
     @cached_property
     def _spellings(self) -> dict[QuantityKey, str]:
@@ -169,6 +170,16 @@ class FormulaCalculation(Calculation):
         node = self.trace.nodes[key.j]
         return None if node.op else node.data
 
+    def is_well_posed(self) -> bool:
+        nodes = [node for node in self.trace.nodes if not node.is_constant]
+        for node in nodes:
+            if node.op and node.op.name in KINKED_OPS:
+                first, second, *_ = *(input.data for input in node.inputs), 0
+                if abs(first - second) < MIN_KINK_DISTANCE:
+                    return False
+        gradients = [self.trace.grad(node, len(self.trace)) or 0.0 for node in nodes]
+        return all(map(math.isfinite, gradients)) and is_mostly_nonzero(gradients)
+
     def build_given_lines(self, keys: Collection[QuantityKey], style: Style) -> list[Line]:
         stepper, separator = self.trace, style.translate("steps.separator")
         leaves = [node for node in stepper.nodes if not node.op and not node.is_constant]
@@ -183,22 +194,13 @@ class FormulaCalculation(Calculation):
         return draw_image(self.trace.root, {"detail": "circuit", "blank": True}, description, 18)
 
 
-class FormulaTemplate(Template[FormulaCalculation]):
+class FormulaTemplate:
     """Its givens are `x`, with a small integer for each variable. `options` go to `Stepper`."""
-
-    preferred_magnitude = 50.0
 
     def __init__(self, formula: str, options: dict[str, Any]) -> None:
         if unknown_names := sorted(options.keys() - {"lang", "digits", "fractions"}):
             raise ValueError(f"{unknown_names[0]} applies to a network, not to a formula")
         self.formula, self.options = formula, options
-        calculation = self.solve_givens(next(self.draw_givens(1, random.Random(0))))
-        nodes = calculation.trace.nodes
-        if len(nodes) > MAX_NODES:
-            raise ValueError(f"an exercise has at most {MAX_NODES} nodes; got {len(nodes):,}")
-        for name in map(calculation.format_name, calculation.keys):
-            calculation.find_question(name)  # raises if two names look alike, as x1 and x_1 do
-        self.can_be_exact = all(_is_rational(node.op) for node in nodes if node.op)
 
     def draw_givens(self, max_denominator: int, rng: random.Random) -> Iterator[Givens]:
         """Draw distinct integers, since equal ones hide a mistake. Large ones are rare."""
@@ -210,7 +212,7 @@ class FormulaTemplate(Template[FormulaCalculation]):
                 numbers[rng.choice((-1, 1)) * magnitude] = None
             givens = {"x": dict(zip(names, numbers))}
             try:
-                self._build_stepper(givens)
+                self._build_graph(givens)
             except ValueError, ArithmeticError:  # outside the domain, or no formula at all
                 if (failure_count := failure_count + 1) == MAX_FAILED_DRAWS:
                     raise
@@ -218,30 +220,17 @@ class FormulaTemplate(Template[FormulaCalculation]):
                 failure_count = 0
                 yield givens
 
-    def _build_stepper(self, givens: Givens) -> Stepper:
-        root = build_graph(self.formula, {name: Value(x) for name, x in givens["x"].items()})
-        stepper = Stepper(root, include_forward_pass=True, **self.options)
+    def _build_graph(self, givens: Givens) -> Value:
+        return build_graph(self.formula, {name: Value(x) for name, x in givens["x"].items()})
+
+    def solve_givens(self, givens: Givens) -> FormulaCalculation:
+        stepper = Stepper(self._build_graph(givens), include_forward_pass=True, **self.options)
+        if (node_count := len(stepper.nodes)) > MAX_NODES:
+            raise ValueError(f"an exercise has at most {MAX_NODES} nodes; got {node_count:,}")
         for node in stepper.nodes:  # so that the circuit names each node as the questions do
             if not node.is_constant:
                 node.label = stepper.names.get_text(node)
-        return stepper
-
-    def solve_givens(self, givens: Givens) -> FormulaCalculation:
-        return FormulaCalculation(self._build_stepper(givens), " ".join(self.formula.split()))
-
-    def is_well_posed(self, calculation: FormulaCalculation) -> bool:
-        stepper = calculation.trace
-        nodes = [node for node in stepper.nodes if not node.is_constant]
-        for node in nodes:
-            if node.op and node.op.name in KINKED_OPS:
-                first, second, *_ = *(input.data for input in node.inputs), 0
-                if abs(first - second) < MIN_KINK_DISTANCE:
-                    return False
-        gradients = [stepper.grad(node, len(stepper)) or 0.0 for node in nodes]
-        return all(map(math.isfinite, gradients)) and is_mostly_nonzero(gradients)
-
-    def encode_json(self) -> dict[str, Any]:
-        return {"formula": self.formula, "options": self.options}
+        return FormulaCalculation(stepper, " ".join(self.formula.split()))
 
 
 def is_formula(text: str) -> bool:

@@ -16,14 +16,13 @@ from ..stepping.keys import QuantityKey
 from ..stepping.network.notations import NotationName
 from ..stepping.network.trace import TraceForm
 from ..utils.validation import validate_integer
-from .calculation import Calculation
+from .calculation import Calculation, Givens
 from .exactness import IRRATIONAL, MAX_DENOMINATOR, MIN_DIFFERENCE, find_denominator
-from .exam import MAX_VARIANTS, Exam, QuestionChoice, select_questions
+from .exam import MAX_VARIANTS, Exam, QuestionChoice, Template, select_questions
 from .exercise import Exercise
 from .exercise_set import ExerciseSet
 from .formulas import FormulaTemplate, is_formula
 from .networks.template import NetworkTemplate, get_topology
-from .template import Givens, Template
 
 type Answers = tuple[float, ...]
 type VisibleMistakes = set[tuple[str, str]]  # a mistake, and a kind of answer that it changes
@@ -84,7 +83,7 @@ def generate_exercises(
     rng = random.Random(validate_integer("seed", seed, 0))
     max_denominator = validate_integer("max_denominator", max_denominator, 1, MAX_DENOMINATOR)
     settings: dict[str, Any] = {"fractions": True, **options}
-    template: Template[Any]
+    template: Template
     if isinstance(architecture, str) and is_formula(architecture):
         if (activation, output, steepness, sample_count) != ("sigmoid", "sigmoid", 1, 1):
             raise ValueError("a formula takes no activation, output, steepness or sample_count")
@@ -96,6 +95,8 @@ def generate_exercises(
     variants = generator.select_variants(count)
     content = [(each.givens, each.answers, [*generator.points.values()]) for each in variants]
     exam = Exam(template, generator.points, max_denominator, _compute_fingerprint(content))
+    for number, variant in enumerate(variants, 1):
+        exam.answer_keys[number] = {key: variant.calculation.get_value(key) for key in exam.points}
     return ExerciseSet(
         Exercise(exam, number, variant.givens, variant.calculation)
         for number, variant in enumerate(variants, 1)
@@ -146,15 +147,16 @@ class _Generator:
 
     def __init__(
         self,
-        template: Template[Any],
+        template: Template,
         max_denominator: int,
         questions: QuestionChoice,
         rng: random.Random,
     ) -> None:
         self._template, self._max_denominator = template, max_denominator
         self._givens = template.draw_givens(max_denominator, rng)
-        self.points = select_questions(template.solve_givens(next(self._givens)), questions)
-        self._preferred_magnitude = template.preferred_magnitude
+        example = template.solve_givens(next(self._givens))
+        self.points = select_questions(example, questions)
+        self._preferred_magnitude = example.preferred_magnitude
         self._exact_stage_count = self._measure_exact_stage_count()
         self._used_givens: set[str] = set()
         self._used_answers: set[Answers] = set()
@@ -184,14 +186,14 @@ class _Generator:
     def _draw_well_posed_candidates(self) -> Iterator[_Candidate]:
         for givens in islice(self._givens, MAX_DRAWS):
             calculation = self._template.solve_givens(givens)
-            if self._template.is_well_posed(calculation):
+            if calculation.is_well_posed():
                 yield _Candidate(givens, calculation, self.points)
 
     def _measure_exact_stage_count(self) -> int:
         """Return the largest number of exact stages that two of the calibration draws attain."""
         counts, denominators = [], []
         for candidate in islice(self._draw_well_posed_candidates(), CALIBRATION_DRAWS):
-            if not self._template.can_be_exact:
+            if not candidate.calculation.can_be_exact:
                 return 0
             counts.append(candidate.count_exact_stages(self._max_denominator))
             stages, get_value = candidate.calculation.stages, candidate.calculation.get_value

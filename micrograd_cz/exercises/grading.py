@@ -1,7 +1,7 @@
 """`grade_answers`: mark a solution by hand, with follow-through and the cause of each error."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache, partial
 from itertools import product
 from typing import Any
@@ -10,7 +10,6 @@ from ..checking.networks.trace_replay import RELATIVE_NOISE, TraceReplay
 from ..stepping.graph.stepper import Stepper
 from ..stepping.keys import QuantityKey
 from ..stepping.network.trace import BackpropTrace
-from ..symbolic.style import Style
 from .answers import Answer, is_match, parse_answer
 from .calculation import Calculation, Question
 from .fairness import AnswerKeys, Numbers, require_full_precision, withhold_follow_through
@@ -19,7 +18,7 @@ from .grading_report import AnswerStatus, GradedAnswer, Grading
 from .networks.calculation import NetworkCalculation
 
 MIN_WORKING_DIGITS = 3  # with fewer, rounded intermediate results can be arbitrarily far off
-MAX_ROUNDING_ERROR = 0.05  # relative to the largest answer; a larger error is not examined
+MAX_ERROR_GROWTH = 50  # in units of the last digit; a larger error is not one of rounding
 MAX_GUARD_DIGITS = 2  # kept in the calculation beyond those of an answer, as exam sheets ask
 
 
@@ -38,14 +37,9 @@ def grade_answers(
     (['correct', 'incorrect', 'follow_through'], 'flipped_sign')
     """
     calculation = to_calculation(trace)
-    if not (matches := match_answers(calculation, answers)):
+    if not (questions := match_answers(calculation, answers)):
         raise ValueError("answers must have at least one entry; got none")
-    questions = {
-        Question(key, calculation.get_value(key), name): answer
-        for key, (name, answer) in matches.items()
-    }
-    style = trace.style.override(lang=lang)
-    return grade_questions(calculation, questions, style, style.format_number, {})
+    return grade_questions(calculation, questions, lang)
 
 
 def to_calculation(trace: BackpropTrace | Stepper) -> Calculation:
@@ -56,28 +50,31 @@ def to_calculation(trace: BackpropTrace | Stepper) -> Calculation:
 
 def match_answers(
     calculation: Calculation, answers: Mapping[str, Answer]
-) -> dict[QuantityKey, tuple[str, Answer]]:
-    """Return the name and the answer for each quantity, in the order of the calculation."""
+) -> dict[Question, Answer]:
+    """Return the answers in the order of the calculation. Each question has the name as typed."""
     if not callable(getattr(answers, "items", None)):
         raise TypeError(f"answers must be a dict such as {{'y3': '1/2'}}; got {answers!r:.60}")
-    matches: dict[QuantityKey, tuple[str, Answer]] = {}
-    for name, answer in answers.items():
-        if (key := calculation.find_question(name).key) in matches:
-            raise ValueError(
-                f"{matches[key][0]!r} and {name!r} name the same quantity; give it once"
-            )
-        matches[key] = name, answer
-    return {key: matches[key] for key in calculation.keys if key in matches}
+    names: dict[QuantityKey, str] = {}
+    for name, _ in answers.items():
+        if (key := calculation.find_question(name).key) in names:
+            raise ValueError(f"{names[key]!r} and {name!r} name the same quantity; give it once")
+        names[key] = name
+    return {
+        Question(key, calculation.get_value(key), names[key]): answers[names[key]]
+        for key in calculation.sort_keys(names)
+    }
 
 
 def grade_questions(
     calculation: Calculation,
     answers: Mapping[Question, Answer],
-    style: Style,
-    format_number: Callable[[float], str],
-    answer_keys: AnswerKeys,
+    lang: str | None = None,
+    *,
+    is_rounded: bool = False,
+    answer_keys: AnswerKeys = frozendict(),
 ) -> Grading:
     """Grade `answers`, which are in order. `answer_keys` are those that could have been copied."""
+    style = calculation.trace.style.override(lang=lang)
     numbers = {
         question.key: require_full_precision(calculation, question.key, number, bool(answer_keys))
         for question, answer in answers.items()
@@ -89,14 +86,17 @@ def grade_questions(
             question.key,
             str(answer).strip() if question.key in numbers else "",
             question.value,
+            question.points,
             *grader.grade_answer(question),
             calculation,
             style,
-            format_number,
+            is_rounded,
         )
         for question, answer in answers.items()
     }
-    variant, is_withheld = withhold_follow_through(calculation, entries, numbers, answer_keys)
+    variant, is_withheld = withhold_follow_through(
+        calculation, entries.values(), numbers, answer_keys
+    )
     return Grading(entries, variant, is_withheld, style)
 
 
@@ -108,14 +108,11 @@ class _Grader:
     """
 
     def __init__(self, calculation: Calculation, numbers: Numbers) -> None:
-        self._calculation, self._equations, self._numbers = (
-            calculation,
-            calculation.equations,
-            numbers,
-        )
+        self._calculation, self._numbers = calculation, numbers
+        self._equations = calculation.equations
         self._written = {key: number.value for key, number in numbers.items()}
         self._unrounded = dict(self._written)
-        self._max_rounding_error = MAX_ROUNDING_ERROR * max([1, *map(abs, self._written.values())])
+        self._magnitude = max([1, *map(abs, self._written.values())])
         self._departures: dict[QuantityKey, float] = {}  # the answers that do not follow
         self._get_replays = cache(self._make_replays)
         self._get_rounding_replays = cache(self._make_rounding_replays)
@@ -170,9 +167,10 @@ class _Grader:
         number = self._numbers[key]
         if number.significant_digits is None or not 0 < number.resolution < math.inf:
             return False
-        if abs(number.value - self._replay_equation(key)[0]) > self._max_rounding_error:
-            return False
         digit_counts = {"f": -round(math.log10(number.resolution)), "g": number.significant_digits}
+        unit = self._magnitude * 10.0 ** -max(MIN_WORKING_DIGITS, min(digit_counts.values()))
+        if abs(number.value - self._replay_equation(key)[0]) > MAX_ERROR_GROWTH * unit:
+            return False
         replay_groups = (
             self._get_rounding_replays(f".{count + guard_digits}{kind}", guard_digits > 0)
             for guard_digits in range(MAX_GUARD_DIGITS + 1)
@@ -186,12 +184,30 @@ class _Grader:
 
     def _find_changes(self, key: QuantityKey) -> list[Any]:
         """Return the changes that reproduce this answer and the most others, common forms first."""
-        names, number = self._calculation.applicable_changes, self._numbers[key]
-        changes = [c for c in names if is_match(number, self._replay_equation(key, c))]
+        names, number, keys = self._calculation.changes, self._numbers[key], self._collect_keys(key)
+        changes = [
+            change
+            for change, changed_keys in self._calculation.changed_keys.items()
+            if not keys.isdisjoint(changed_keys)
+            and is_match(number, self._replay_equation(key, change))
+        ]
         if len({names[change] for change in changes}) > 1:
             max_count = max(map(self._get_match_count, changes))
             changes = [change for change in changes if self._get_match_count(change) == max_count]
         return changes
+
+    def _collect_keys(self, key: QuantityKey) -> set[QuantityKey]:
+        """Return `key`, and the operands through which a mistake can change its replay."""
+        keys, stack = {key}, [key]
+        while stack:
+            for operand in self._equations.get_definition(stack.pop()).operand_keys:
+                # A student can write σ′ correctly, and then omit it.
+                if operand not in keys and (
+                    operand not in self._numbers or operand.kind == "slope"
+                ):
+                    keys.add(operand)
+                    stack.append(operand)
+        return keys
 
     def _count_reproduced_answers(self, change: Any) -> int:
         _, replay = self._get_replays(change)

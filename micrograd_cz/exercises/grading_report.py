@@ -1,7 +1,7 @@
 """The grading of one solution."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -12,6 +12,7 @@ from ..symbolic.style import Style
 from ..symbolic.text import TERMINAL_WIDTH, to_text
 from ..utils.formatting import truncate_text
 from .calculation import Calculation
+from .exactness import format_answer
 
 type AnswerStatus = Literal["correct", "follow_through", "incorrect", "blank"]
 
@@ -25,12 +26,13 @@ class GradedAnswer:
     key: QuantityKey
     answer: str
     expected: float
+    max_points: int
     status: AnswerStatus
     mistakes: list[str]
     replayed_value: float  # what the student's earlier answers give
     _calculation: Calculation = field(repr=False)
     _style: Style = field(repr=False)
-    _format_number: Callable[[float], str] = field(repr=False)
+    _is_rounded: bool = field(repr=False)
 
     @property
     def label(self) -> str:
@@ -43,6 +45,13 @@ class GradedAnswer:
     @property
     def is_accepted(self) -> bool:
         return self.status in ("correct", "follow_through")
+
+    @property
+    def points(self) -> int:
+        return self.max_points if self.is_accepted else 0
+
+    def _format_number(self, x: float) -> str:
+        return format_answer(x, self._style, self._is_rounded)
 
     @property
     def feedback(self) -> str:
@@ -90,23 +99,16 @@ class Grading(TableReport):
 
     entries: dict[str, GradedAnswer]
     fitting_variant: int | None
-    has_uncalculated_answers: bool
+    _is_withheld: bool
     style: Style
-    max_points: Mapping[str, int] | None = None  # of each question of an exercise
-
-    @property
-    def earned_points(self) -> dict[str, int]:
-        """The points of each answer. Outside an exercise, an answer is worth one."""
-        max_points = self.max_points or dict.fromkeys(self.entries, 1)
-        return {name: max_points[name] * e.is_accepted for name, e in self.entries.items()}
 
     @property
     def points(self) -> int:
-        return sum(self.earned_points.values())
+        return sum(entry.points for entry in self.entries.values())
 
     @property
     def total_points(self) -> int:
-        return sum(self.max_points.values()) if self.max_points else len(self.entries)
+        return sum(entry.max_points for entry in self.entries.values())
 
     @property
     def score(self) -> float:
@@ -123,13 +125,10 @@ class Grading(TableReport):
         """The reason why the answers earn no follow-through, or ""."""
         if self.fitting_variant:
             return self.style.translate("exercises.fitting variant", self.fitting_variant)
-        return (
-            self.style.translate("exercises.uncalculated") if self.has_uncalculated_answers else ""
-        )
+        return self.style.translate("exercises.uncalculated") if self._is_withheld else ""
 
     def _format_title(self) -> str:
-        phrase = "exercises.earned points" if self.max_points else "exercises.score"
-        return self.style.translate(phrase, self.points, self.total_points)
+        return self.style.translate("exercises.score", self.points, self.total_points)
 
     def _format_header(self) -> dict[str, str]:
         return dict(zip(self.style.translate("exercises.header").split("|"), "<>><<", strict=True))

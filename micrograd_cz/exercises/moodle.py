@@ -83,7 +83,7 @@ def _build_task(variant: Variant, image: Image, formulas: bool) -> list[Section]
     return [
         sheets.build_givens(variant, image),
         Section(variant.style.translate("exercises.task"), [task]),
-        *sheets.build_questions(variant, format_question),
+        *sheets.build_questions(variant, format_question, has_long_lines=True),
     ]
 
 
@@ -108,8 +108,7 @@ def _render_field(variant: Variant, question: Question) -> str:
     answers = [render_answer("=", question.value, style.translate("exercises.correct feedback"))]
     conjunction = style.translate("exercises.or")
     answers += [render_answer("%0%", x, conjunction.join(texts)) for x, texts in causes.items()]
-    points = variant.exam.points[question.key]
-    return f"{{{points}:NUMERICAL:{'~'.join([*answers, WIDEST_ANSWER])}}}"
+    return f"{{{question.points}:NUMERICAL:{'~'.join([*answers, WIDEST_ANSWER])}}}"
 
 
 def _format_decimal(x: float) -> str:

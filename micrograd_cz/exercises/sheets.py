@@ -8,8 +8,8 @@ from pathlib import Path
 from ..documents import FORMATS_BY_SUFFIX, Columns, Document, Image, Section, Table, WorkingSpace
 from ..symbolic.expressions import Blank, Expression, Line, Number, make_chain
 from ..symbolic.style import Style
-from ..utils.files import PathLike, validate_output_path
-from ..utils.validation import validate_boolean
+from ..utils.files import PathLike, validate_destination
+from ..utils.validation import validate_choice
 from .calculation import Question
 from .exactness import DECIMAL_PLACES, WORKING_DECIMAL_PLACES
 from .exam import Variant
@@ -19,15 +19,13 @@ WORKING_HEIGHT, MAX_WORKING_HEIGHT = 1, 18  # in em, for one question and for al
 MAX_PORTRAIT_QUESTIONS, MAX_LANDSCAPE_QUESTIONS = 10, 24  # in the table of all answers
 
 
-def validate_document_path(path: PathLike, title: object, overwrite: object, *others: str) -> str:
+def validate_document_path(path: PathLike, title: object, overwrite: bool, *others: str) -> str:
     """Return the suffix of `path`, which is that of a document or one of `others`."""
     suffixes = [*FORMATS_BY_SUFFIX, *others]
-    if (suffix := Path(path).suffix.lower()) not in suffixes:
-        raise ValueError(f"path must end in one of {', '.join(suffixes)}; got {path}")
+    suffix = validate_choice(f"the suffix of {path}", Path(path).suffix.lower(), suffixes)
     if not isinstance(title, str | None):
         raise TypeError(f"title must be a string or None; got {title!r:.60}")
-    validate_boolean("overwrite", overwrite)
-    validate_output_path(path)
+    validate_destination(path, overwrite)
     return suffix
 
 
@@ -53,14 +51,14 @@ def build_sheet(variant: Variant, title: str | None = None, formulas: bool = Fal
 
     def format_question(question: Question) -> Line:
         prompt = build_prompt(variant, question, formulas)
-        return [make_chain(prompt, Blank(ANSWER_LENGTH)), _format_points(variant, question)]
+        return [make_chain(prompt, Blank(ANSWER_LENGTH)), _format_points(question, style)]
 
     working_height = min(WORKING_HEIGHT * len(variant.questions), MAX_WORKING_HEIGHT)
     sections = [
         Section("", [fields]),
         build_givens(variant, variant.calculation.build_image(style)),
         Section(style.translate("exercises.task"), [[task]]),
-        *build_questions(variant, format_question, 1 if formulas else 3),
+        *build_questions(variant, format_question, has_long_lines=formulas),
         Section(style.translate("exercises.working"), [WorkingSpace(working_height)]),
     ]
     return Document(format_title(variant, title, style), sections, format_footer(variant, style))
@@ -71,13 +69,13 @@ def build_key(variant: Variant, title: str | None) -> Document:
 
     def format_answer(question: Question) -> Line:
         relation = "=" if variant.is_exact else "≈"
-        answer = f" {relation} {variant.format_answer(question.value, style)}"
-        return [build_prompt(variant, question), answer, _format_points(variant, question)]
+        answer = f" {relation} {variant.format_answer(question.value)}"
+        return [build_prompt(variant, question), answer, _format_points(question, style)]
 
     sections = [
         build_givens(variant),
         Section(style.translate("exercises.answers"), []),
-        *build_questions(variant, format_answer, 3),
+        *build_questions(variant, format_answer, has_long_lines=False),
         *build_solution(variant),
     ]
     heading = style.translate("exercises.key", format_title(variant, title, style))
@@ -93,12 +91,12 @@ def build_key_table(variants: Sequence[Variant], title: str | None) -> Document:
     shared_labels = defaultdict(list)  # by answer and points
     for index, question in enumerate(first.questions):
         label = first.calculation.format_label(question.key, style)
-        cells = [each.format_answer(each.questions[index].value, style) for each in variants]
+        cells = [each.format_answer(each.questions[index].value) for each in variants]
         if is_too_wide and len(set(cells)) == 1:
-            shared_labels[cells[0] + _format_points(first, question)].append(label)
+            shared_labels[cells[0] + _format_points(question, style)].append(label)
         else:
             heading = [build_prompt(first, question)] if first.calculation.is_one_pass else label
-            columns.append([heading, str(first.exam.points[question.key]), *cells])
+            columns.append([heading, str(question.points), *cells])
     header, *rows = zip(*columns)
     shared_answers = [" = ".join([*labels, answer]) for answer, labels in shared_labels.items()]
     lines = [["; ".join(shared_answers)]] if shared_answers else []
@@ -120,30 +118,24 @@ def build_givens(variant: Variant, *images: Image) -> Section:
 
 def build_prompt(variant: Variant, question: Question, has_formula: bool = False) -> Expression:
     equation = variant.calculation.get_equation(question.key, variant.style)
-    is_literal = isinstance(equation.right, Number)  # its formula is its answer
-    return (
-        equation.to_chain(variant.style, "symbols")
-        if has_formula and not is_literal
-        else equation.left
-    )
+    if not has_formula or isinstance(equation.right, Number):  # a number would be the answer
+        return equation.left
+    return equation.to_chain(variant.style, "symbols")
 
 
 def build_questions(
-    variant: Variant, format_question: Callable[[Question], Line], column_count: int = 1
+    variant: Variant, format_question: Callable[[Question], Line], has_long_lines: bool
 ) -> list[Section]:
     """Return the questions, under headings if those must tell the samples and updates apart."""
-    calculation, sections = variant.calculation, []
+    calculation, style = variant.calculation, variant.style
 
     def get_heading(question: Question) -> str:
-        return (
-            "" if calculation.is_one_pass else calculation.get_heading(question.key, variant.style)
-        )
+        return "" if calculation.is_one_pass else calculation.get_heading(question.key, style)
 
+    sections = []
     for heading, group in groupby(variant.questions, get_heading):
         lines = [*map(format_question, group)]
-        sections.append(
-            Section(heading, [Columns(lines, column_count)] if column_count > 1 else lines)
-        )
+        sections.append(Section(heading, lines if has_long_lines else [Columns(lines)]))
     return sections
 
 
@@ -170,5 +162,5 @@ def build_solution(variant: Variant) -> list[Section]:
     return [Section(style.translate("exercises.solution", s.heading), s.blocks) for s in sections]
 
 
-def _format_points(variant: Variant, question: Question) -> str:
-    return " " + variant.style.translate("exercises.point count", variant.exam.points[question.key])
+def _format_points(question: Question, style: Style) -> str:
+    return " " + style.translate("exercises.point count", question.points)

@@ -73,6 +73,21 @@ def test_the_key_of_another_variant_earns_only_what_is_right(index):
             assert f"fit variant {other.number}" in str(grading)
 
 
+@settings(max_examples=30)
+@given(exams, variant_indices, st.sampled_from([1, -1, 0.5, 2]))
+def test_another_first_answer_does_not_disguise_a_constant(exam, index, constant):
+    exercise = exam[index]
+    assume(len(exercise.questions) >= 8)
+    answers = dict.fromkeys(exercise.answers, constant) | {exercise.questions[0].name: 71}
+    assert_only_right_answers_earn(exercise, answers)
+
+
+def test_nearly_zero_gradients_and_nearly_old_weights_earn_nothing():
+    for exercise in get_exam(1):
+        numbers = solve_network(exercise, lambda name, x: 1e-9 if name == "dE/dy5" else x)
+        assert_only_right_answers_earn(exercise, {name: f"{x:.12f}" for name, x in numbers.items()})
+
+
 def test_zeros_earn_only_the_zeros_of_the_key():
     for exercise in get_exam(0):
         zeros = dict.fromkeys(exercise.answers, 0)

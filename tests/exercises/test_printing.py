@@ -4,14 +4,29 @@ import unicodedata
 from fractions import Fraction
 
 import pytest
-from pypdf import PdfReader
+from pdfminer.converter import PDFPageAggregator
+from pdfminer.pdfinterp import PDFPageInterpreter, PDFResourceManager
+from pdfminer.pdfpage import PDFPage
 
 from micrograd_cz import generate_exercises
-from tests.documents.printing import print_html, read_pages
+from tests.documents.printing import MARGIN, iterate_characters, print_html
 from tests.documents.test_printing import phone  # noqa: F401
 from tests.exercises.students import write_table
 
 FIVE_QUESTIONS = {"E": 1, "dE/dy5": 1, "dE/dy3": 2, "dE/dw3,1": 2, "new w3,1": 1}
+
+
+def iterate_page_texts(path):
+    """Check the margins too. A layout analysis would be slow, and reorder stacked fractions."""
+    device = PDFPageAggregator(PDFResourceManager())
+    with path.open("rb") as file:
+        for source in PDFPage.get_pages(file):
+            PDFPageInterpreter(device.rsrcmgr, device).process_page(source)
+            characters = [*iterate_characters(page := device.get_result())]
+            assert all(MARGIN <= x.x0 <= page.width - MARGIN for x in characters)
+            assert all(0 < x.y0 < page.height for x in characters)
+            text = "".join(x.get_text() for x in characters)
+            yield "".join(unicodedata.normalize("NFKC", text).split())
 
 
 @pytest.fixture(params=[".pdf", ".html"])
@@ -23,9 +38,7 @@ def print_pages(request, tmp_path):
         source.save(path, **options)
         if request.param == ".html":
             path = print_html(request.getfixturevalue("phone"), path)
-        assert all(read_pages(path))  # which checks the margins, but reorders stacked fractions
-        texts = (unicodedata.normalize("NFKC", x.extract_text()) for x in PdfReader(path).pages)
-        return ["".join(text.split()) for text in texts]
+        return [*iterate_page_texts(path)]
 
     return print_file
 
@@ -82,5 +95,5 @@ def test_each_student_gets_one_page_of_feedback(print_pages, tmp_path):
         ["student-02", 1, *(-x - (index % 3 == 0) for index, x in enumerate(answers.values()))],
     ]
     first, second = print_pages(exam.grade_submissions(write_table(tmp_path / "a.csv", rows)))
-    assert "student-01" in first and "points:31of31" in first
+    assert "student-01" in first and "score:31of31" in first
     assert "student-02" in second and "Whatwentwrong" in second

@@ -81,7 +81,7 @@ def test_a_renamed_sheet_keeps_its_pictures(exercises, tmp_path):
 
 
 def test_unknown_suffix_raises(exercises, tmp_path):
-    with pytest.raises(ValueError, match=r"\.pdf, \.xml, \.json, \.csv; got .*exam\.docx"):
+    with pytest.raises(ValueError, match=r"suffix of .*exam\.docx.*\.pdf.*\.xml.*\.json.*\.csv"):
         exercises.save(tmp_path / "exam.docx")
 
 

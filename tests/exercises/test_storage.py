@@ -18,7 +18,24 @@ def test_format_version_1_loads_with_the_answers_calculated_by_hand():
     assert (exam.fingerprint, exercise.number, exercise.x) == ("ABC234", 2, [1, 2])
     assert exercise.count_points({"dE/dw3,1": "1/16", "new w3,1": "15/32"}) == 3
     (exercise,) = load_exercises(DIRECTORY / "formula-exam-v1.json")
-    assert exercise.answers == {"u1": -6, "u2": -2, "y": 4, "dy/du2": -4, "dy/da": 12}
+    assert exercise.answers == {"u1": -6, "u2": -2, "u4": 5, "y": -1, "dy/du2": -4, "dy/da": 12}
+    (exercise,) = load_exercises(DIRECTORY / "updates-exam-v1.json")
+    assert [*exercise.answers.values()] == [2, 3, -3 / 4]
+    assert exercise.grade_answers(dict(zip(exercise.answers, [4, 8, -1]))).fitting_variant == 1
+
+
+def test_a_stored_slice_recognizes_the_key_of_a_variant_outside_it(tmp_path):
+    exam = generate_exercises("2-2-1", 2)
+    exam[:1].save(tmp_path / "exam.json")
+    (exercise,) = load_exercises(tmp_path / "exam.json")
+    assert exercise.grade_answers(exam[1].answers).fitting_variant == 2
+
+
+def test_the_file_states_the_options_that_were_left_at_their_defaults(tmp_path):
+    generate_exercises("1-1", 1).save(tmp_path / "exam.json")
+    options = json.loads((tmp_path / "exam.json").read_text())["options"]
+    expected = {"loss": "squared_error", "reduction": "sum", "notation": "course", "momentum": 0}
+    assert options.items() >= expected.items()
 
 
 @pytest.mark.parametrize(
@@ -30,6 +47,7 @@ def test_format_version_1_loads_with_the_answers_calculated_by_hand():
         ("1-1", {"output": "identity", "learning_rate": 0.25, "iterations": 2, "momentum": 0.5}),
         (DAGNetwork(SKIP_EDGES, "relu"), {"questions": {"gradient": 2, "E": 5}}),
         ("n = α*b; max(n, c) / b", {"lang": "cs"}),
+        ("gradient = a*b; gradient + c", {"questions": "forward"}),
     ],
 )
 def test_a_loaded_exam_has_the_same_sheets_and_key(architecture, options, tmp_path):

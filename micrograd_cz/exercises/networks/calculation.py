@@ -25,14 +25,18 @@ from ...symbolic.expressions import (
 )
 from ...symbolic.style import Style
 from ..calculation import Calculation, draw_image, require_equation_limit
+from ..exactness import KINKED_OPS, MIN_KINK_DISTANCE, is_mostly_nonzero
 from .names import QuantityNames
 lazy from ...drawing.options import DrawOptions
 
 MAX_WEIGHT_ROWS = 24  # between two layers of a picture that has numbers
+RATIONAL_ACTIVATIONS = ("identity", "relu", "abs", "sigmoid")  # the sigmoid only at ξ = 0
 
 
 class NetworkCalculation(Calculation):
     """Its equations are those of the neuron form, whatever the form of `trace`.
+
+    A `prototype` differs only in its numbers. The variants of an exam share all else with it.
 
     >>> from micrograd_cz import MLP, backprop
     >>> calculation = NetworkCalculation(backprop(MLP(2, [2, 1], seed=0), [1, 2], 1))
@@ -42,27 +46,36 @@ class NetworkCalculation(Calculation):
 
     trace: BackpropTrace
     equations: TraceEquations
+    _names: QuantityNames
     changes = {change: CHANGES[change] for change in sorted(CHANGES, key=get_form_rank)}  # noqa: RUF012
+    preferred_magnitude = 4.0
 
-    def __init__(self, trace: BackpropTrace) -> None:
-        self.trace, self.name, self.equations = trace, trace.graph.name, TraceEquations(trace)
+    def __init__(self, trace: BackpropTrace, prototype: NetworkCalculation | None = None) -> None:
+        graph = trace.graph
+        self.trace, self.name, self.equations = trace, graph.name, TraceEquations(trace)
         self._neuron_trace = self.equations.trace
+        self.is_one_pass = len(trace.iterations) == len(trace.iterations[0].samples) == 1
+        activations = {graph.get_activation(j).name for j in graph.order}
+        self.can_be_exact = not graph.softmax and activations.issubset(RATIONAL_ACTIVATIONS)
+        if trace.objective.spec is None or trace.objective.spec.takes_probabilities:
+            self.irrational_kinds = "E", "total_E"
+        if prototype:
+            self.keys = self.equations.keys = prototype.equations.keys
+            self.default_keys, self._names = prototype.default_keys, prototype._names
+            self.stages, self.changed_keys = prototype.stages, prototype.changed_keys
+            return
         require_equation_limit(len(self._neuron_trace))
         self.keys, self.default_keys = self.equations.keys, trace.keys
         if trace.form == "matrix":
             results = {*step.produces for step in trace}
             self.default_keys = [key for key in self.keys if key in results]
-        self.targets = {*s.d.values() for each in trace.iterations for s in each.samples}
-        self.is_one_pass = len(trace.iterations) == len(trace.iterations[0].samples) == 1
-        if trace.objective.spec is None or trace.objective.spec.takes_probabilities:
-            self.irrational_kinds = "E", "total_E"
         self._names = QuantityNames(self._neuron_trace, self.keys)
 
     def __reduce__(self) -> tuple[object, ...]:
         return type(self), (self.trace,)  # its cached equations refer to lambdas
 
-    def get_quantity(self, key: QuantityKey) -> Quantity:
-        return self._neuron_trace.get_quantity(key)
+    def get_value(self, key: QuantityKey) -> float:
+        return self._neuron_trace.get_value(key)
 
     def format_name(self, key: QuantityKey) -> str:
         return self._names.format_name(key)
@@ -95,8 +108,21 @@ class NetworkCalculation(Calculation):
         return self._neuron_trace[step_number - 1].get_section_heading(style)
 
     def get_related_given(self, key: QuantityKey) -> float | None:
-        is_of_weight = QUANTITY_KINDS[key.kind].scope == "weight"
-        return self.trace.iterations[0].weights[key.j, key.i] if is_of_weight else None
+        if QUANTITY_KINDS[key.kind].scope == "weight":
+            return self.trace.iterations[0].weights[key.j, key.i]
+        is_output = key.kind == "y" and key.j in self.trace.graph.outputs
+        return self.get_value(key._replace(kind="d")) if is_output else None
+
+    def is_well_posed(self) -> bool:
+        graph, trace = self.trace.graph, self.trace
+        kinked = [j for j in graph.order if graph.get_activation(j).name in KINKED_OPS]
+        passes = {key.iteration for key in self.keys if key.kind == "xi"}
+        samples = [*trace.get_iteration(index).samples for index in passes]
+        if any(abs(sample.xi[j]) < MIN_KINK_DISTANCE for sample in samples for j in kinked):
+            return False
+        if graph.softmax and any(len({s.xi[j] for j in graph.outputs}) == 1 for s in samples):
+            return False  # equal logits would make this variant easier than the others
+        return all(is_mostly_nonzero(each.dE_dw.values()) for each in trace.iterations)
 
     def increases_error(self) -> bool:
         return any((each.new_E or 0) > each.E for each in self.trace.iterations)

@@ -14,9 +14,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from ...network import BIAS, Edge, EdgeWeights, NeuronGraph
-from ..exactness import MIN_KINK_DISTANCE
+from ..exactness import KINKED_OPS, MIN_KINK_DISTANCE
 
-KINKED_ACTIVATIONS = ("relu", "leaky_relu", "abs")
 MAX_DRAWS_PER_NEURON = 60
 MAX_GIVEN_DENOMINATOR = 4
 
@@ -126,7 +125,7 @@ class GivensSampler:
         candidates = [
             j
             for j in graph.hidden
-            if graph.get_activation(j).name in KINKED_ACTIVATIONS and self.rng.random() < 0.9
+            if graph.get_activation(j).name in KINKED_OPS and self.rng.random() < 0.9
         ]
         return self.rng.sample(candidates, math.ceil(len(candidates) / 5))
 
@@ -171,7 +170,7 @@ class GivensSampler:
         name = self.graph.get_activation(j).name
         if name == "sigmoid":  # the ξ nearest to 0 that a bias can give, if its inputs are rounded
             return all(abs(xi) <= 0.5 / MAX_GIVEN_DENOMINATOR for xi in potentials)
-        if name in KINKED_ACTIVATIONS:
+        if name in KINKED_OPS:
             is_away_from_kink = all(abs(xi) >= MIN_KINK_DISTANCE for xi in potentials)
             return is_away_from_kink and (potentials[0] < 0) == is_inactive
         return name != "tanh" or all(abs(xi) <= 2 for xi in potentials)  # not saturated
