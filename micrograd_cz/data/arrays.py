@@ -7,6 +7,8 @@ from typing import Any
 lazy import numpy as np
 lazy from numpy import typing as npt
 
+from ..protocols.node import reject_foreign_node
+
 type Array = npt.NDArray[Any]  # of any real dtype
 type ArrayLike = npt.ArrayLike
 type DTypeLike = npt.DTypeLike
@@ -33,9 +35,11 @@ def to_real_array(data: object, name: str) -> Array:
         )
     entries = np.asarray(data, dtype=object)
     if entries.ndim == 0 and not isinstance(data, str):
+        reject_foreign_node(data)
         raise TypeError(f"{name} must be a list, an array or a DataFrame; got {data!r:.60}")
     if invalid_types := {each for each in set(map(type, entries.flat)) if not _is_real_type(each)}:
         index, entry = next(e for e in np.ndenumerate(entries) if type(e[1]) in invalid_types)
+        reject_foreign_node(entry)
         hint = ". Encode categories as numbers" if isinstance(entry, str) else ""
         raise ValueError(
             f"{name} must contain numbers; got {entry!r:.60}{_format_index(index)}{hint}"
@@ -49,12 +53,21 @@ def _detach_tensor(tensor: Any) -> object:
     return tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor
 
 
+def is_finite(array: Array) -> bool:
+    flat = array.ravel("K")
+    # The squared norm is the fastest test, but can overflow by itself.
+    return math.isfinite(flat.dot(flat)) or bool(np.isfinite(flat).all())
+
+
 def require_finite(array: Array, name: str, dtype: DTypeLike = float) -> None:
     """Raise if `array` has nan, ±∞ or a number that overflows `dtype`."""
     if array.dtype.kind != "f" or array.size == 0:
         return
+    with np.errstate(all="ignore"):  # one pass, where `min` and `max` take two
+        if array.dtype == dtype and array.flags.forc and is_finite(array):
+            return
     limit = np.finfo(dtype).max
-    if _has_norm_below(array, limit) or -limit <= array.min() <= array.max() <= limit:
+    if -limit <= array.min() <= array.max() <= limit:
         return
     is_invalid = ~(abs(array) <= limit)
     overflows = math.isfinite(array[is_invalid][0])
@@ -104,12 +117,3 @@ def _format_index(index: tuple[object, ...]) -> str:
 def _is_real_type(entry_type: type) -> bool:
     is_number = issubclass(entry_type, (Number, np.bool))
     return is_number and not issubclass(entry_type, (complex, np.complexfloating, np.timedelta64))
-
-
-def _has_norm_below(array: Array, limit: np.floating) -> bool:
-    """Test the norm of `array`, which takes one pass, where `min` and `max` take two."""
-    if not array.flags.forc or array.itemsize < 4:
-        return False
-    flat = array.ravel("K")
-    with np.errstate(all="ignore"):
-        return bool(flat.dot(flat) < limit)

@@ -72,7 +72,6 @@ class BatchFunction:
         self._function, self._variable_count = partial(_call_function, function), variable_count
         self._parameters, self._differentiate_captured = parameters, differentiate_captured
         self._require_program, self._is_traced = require_program, is_traced
-        self._parameter_values: Array | None = None  # if they are newer than each `.data`
         self._watched = watched
         self.returns_list = False
         self.extracts_number = False  # whether a trace read the `.data` of a computed Value
@@ -88,7 +87,8 @@ class BatchFunction:
         self.fallback_reason = ""  # why there is no program
         self.leaves: list[Value] = []  # the parameters, then the captured Values
         self._remaining_attempts = MAX_TRACE_ATTEMPTS
-        self.refers_to_watched = bool(self._watched)
+        self._parameter_values: Array | None = None  # if they are newer than each `.data`
+        self.refers_to_watched, self.is_reset = bool(self._watched), True
 
     @property
     def has_side_effects(self) -> bool:
@@ -100,12 +100,6 @@ class BatchFunction:
         self._parameter_values = numbers
         if self.program is not None:
             self._leaf_values[: len(numbers)] = numbers
-
-    def write_parameters(self) -> None:
-        if self._parameter_values is not None:
-            for parameter, number in zip(self._parameters, self._parameter_values.tolist()):
-                parameter._data = number
-            self._parameter_values = None
 
     def run(
         self, columns: Array, row_numbers: Array | range | None = None, *, backward: bool = False
@@ -227,7 +221,9 @@ class BatchFunction:
     ) -> ScalarResult | None:
         """Call the function on one sample. Return None if that was a trace, and gave a program."""
         numbers = list(map(float, columns[:, row].tolist()))
-        self.write_parameters()
+        if self._parameter_values is not None:
+            write_parameters(self._parameters, self._parameter_values)
+            self._parameter_values = None
         is_trace = self.program is None and self._remaining_attempts > 0
         try:
             if is_trace:
@@ -246,7 +242,7 @@ class BatchFunction:
         return ScalarResult(row, arguments, outputs)
 
     def _trace(self, numbers: list[float]) -> TracedCall:
-        had_side_effects = self.has_side_effects
+        had_side_effects, self.is_reset = self.has_side_effects, False
         # A function of variables seldom uses the parameters. If it compiles, it can run again.
         call = self._compile_call(numbers, () if self._variable_count else self._parameters)
         if call.program and self.refers_to_watched and self._variable_count and self._parameters:
@@ -272,6 +268,11 @@ class BatchFunction:
         if self._watched:
             self.refers_to_watched = call.monitor.snapshot.refers_to(self._watched)
         return call
+
+
+def write_parameters(parameters: Sequence[Value], numbers: Array) -> None:
+    for parameter, number in zip(parameters, numbers.tolist()):
+        parameter._data = number
 
 
 def _call_function(function: SampleFunction, arguments: list[Value]) -> Sequence[Value]:

@@ -1,12 +1,11 @@
 """Execution of a program, forward and backward, on a block of samples."""
 
-import math
 import threading
 from functools import lru_cache
 
 import numpy as np
 
-from ..data import Array
+from ..data import Array, is_finite
 from ..ops import Op
 from . import ir
 from .ir import Instruction, Program, Stage
@@ -23,12 +22,6 @@ _NEVER_RAISING_OPS = {
     "add", "sub", "mul", "neg", "abs", "identity", "maximum", "minimum", "relu", "leaky_relu",
     "tanh", "sigmoid", "softplus", "total", "matmul", "inner", "max", "detach", "equal",
 }  # fmt: skip
-
-
-def is_finite(array: Array) -> bool:
-    flat = array.ravel("K")
-    # The squared norm is the fastest test, but can overflow by itself.
-    return math.isfinite(flat.dot(flat)) or bool(np.isfinite(flat).all())
 
 
 class _WeightMatrices:

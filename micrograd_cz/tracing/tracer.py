@@ -28,7 +28,7 @@ _NUMBER_READ = "branches on a Value, or reads its .data ({})"
 _INTEGER_READ = "uses a Value as a Python integer ({}), which take(items, index) would avoid"
 _INVALID_TABLE = (
     "selects an item ({}), which compiles only for an index from 0, at most "
-    f"{MAX_TABLE_SIZE:,} plain Values in rows of one length, and code without `is`"
+    f"{MAX_TABLE_SIZE:,} plain Values in rows of one length, and code without `is` or `id`"
 )
 
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from ..tracing.executor import is_finite
+from ..data import is_finite
 from ..tracing.snapshot import WatchedCallback
 from ..utils.validation import validate_positive
 from .batches import BatchBlock, Minibatch

@@ -233,3 +233,10 @@ def test_progress_bar_is_off_outside_a_terminal_unless_forced(capsys):
     assert capsys.readouterr() == ("", "")
     train(make_linear_model(), [0], [1], progress=True)
     assert "20/20" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("wrap", [lambda node: node, lambda node: [[node]]])
+def test_data_of_another_engine_is_rejected_by_its_class(wrap):
+    node = type("StudentValue", (), {"data": 1.0, "grad": 0.0, "backward": None})()
+    with pytest.raises(TypeError, match=r"StudentValue.*check_engine"):
+        train(MatrixMLP(1, [1]), wrap(node), [0])

@@ -44,10 +44,13 @@ class Engine(ABC):
 
     def refresh_function(self) -> None:
         """Give the user's code the current weights."""
-        assert self.function is not None
-        if self.loss_reads_matrices:
+        if self.function is None:
+            return
+        if self.loss_reads_matrices and not self.function.is_reset:
             self.write_to_network()
             self.function.reset()
+        if self.parameters and (self.name != "matrix" or self.function.refers_to_watched):
+            self.function.set_parameter_values(self.weights)
 
     @abstractmethod
     def compute_gradient(self, batch: Minibatch, scale: float) -> Array:

@@ -10,6 +10,7 @@ from ...losses import Objective
 from ...matrix import Batch, MatrixMLP
 from ...network.buffers import get_rows_per_chunk
 from ...nn import MLP, Layer, Neuron
+from ...tracing.batch import write_parameters
 from ..batches import Minibatch
 from ..history import Evaluation, WeightSnapshot
 from .base import CHANGED_NETWORK_MESSAGE, Engine
@@ -51,11 +52,6 @@ class MatrixEngine(Engine):
             return np.array([parameter._data for parameter in self.parameters])
         return np.concatenate([W.ravel() for W in self.net.weights()])
 
-    def refresh_function(self) -> None:
-        super().refresh_function()
-        if self.function and self.function.refers_to_watched and self.parameters:
-            self.function.set_parameter_values(self.weights)
-
     def _split_into_matrices(self, vector: Array) -> list[Array]:
         shapes = self._architecture.shapes
         stops = accumulate(rows * columns for rows, columns in shapes)
@@ -71,9 +67,9 @@ class MatrixEngine(Engine):
         Y[...] = arrays.get_outputs(self._objective.from_logits)
         dE_dy = direct_gradient = None
         if self.function:
-            if self.function.refers_to_watched:
-                self.refresh_function()
-                direct_gradient = np.zeros_like(self.weights) if self.parameters else None
+            self.refresh_function()
+            if self.parameters and self.function.refers_to_watched:
+                direct_gradient = np.zeros_like(self.weights)
             losses[...], dE_dy = self.function.compute_row_gradients(
                 np.concatenate([Y, D]), row_numbers, direct_gradient
             )
@@ -93,8 +89,7 @@ class MatrixEngine(Engine):
         return Evaluation(losses, Y, D)
 
     def evaluate(self, data: Dataset) -> Iterator[Evaluation]:
-        if self.function:
-            self.refresh_function()
+        self.refresh_function()
         for rows, _, arrays in Batch.forward_in_chunks(self._architecture, self._matrices, data.X):
             Y = arrays.get_outputs(self._objective.from_logits)
             D = data.get_targets(rows).T.astype(Y.dtype, order="C")
@@ -110,8 +105,7 @@ class MatrixEngine(Engine):
 
     def write_to_network(self) -> None:
         if self.parameters:
-            for parameter, number in zip(self.parameters, self.weights.tolist()):
-                parameter._data = number
+            write_parameters(self.parameters, self.weights)
         else:
             self.net.set_weights(self._matrices)
 

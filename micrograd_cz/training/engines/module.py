@@ -13,7 +13,7 @@ from ...matrix import MatrixMLP
 from ...network import Network
 from ...nn import Module
 from ...protocols.node import reject_foreign_node
-from ...tracing.batch import BatchFunction
+from ...tracing.batch import BatchFunction, write_parameters
 from ...tracing.guards import encode_one_hot
 from ..batches import Minibatch
 from ..history import Evaluation, WeightSnapshot
@@ -44,10 +44,6 @@ class ModuleEngine(Engine):
         )
         self._results: list[Array] = []  # E_k and the outputs, of the batches not yet evaluated
         self.block_capacity = 64 if choice == "scalar" else 1024
-
-    def refresh_function(self) -> None:
-        super().refresh_function()
-        self.function.set_parameter_values(self.weights)
 
     def compute_gradient(self, batch: Minibatch, scale: float) -> Array:
         self.refresh_function()
@@ -84,12 +80,12 @@ class ModuleEngine(Engine):
     def copy_weights(self) -> WeightSnapshot:
         if not isinstance(self._module, Network):
             return [self.weights.copy()]
-        self._write_parameters()
+        write_parameters(self.parameters, self.weights)
         weights: WeightSnapshot = self._module.weights()
         return weights
 
     def write_to_network(self) -> None:
-        self._write_parameters()
+        write_parameters(self.parameters, self.weights)
         if isinstance(self.net, MatrixMLP):
             self.net.set_weights(self.copy_weights())
 
@@ -100,10 +96,6 @@ class ModuleEngine(Engine):
             raise ValueError(CHANGED_NETWORK_MESSAGE)
         self._read_parameters()
         self.function.reset()
-
-    def _write_parameters(self) -> None:
-        self.function.set_parameter_values(self.weights)
-        self.function.write_parameters()
 
     def _read_parameters(self) -> None:
         self.weights[...] = [parameter.data for parameter in self.parameters]
