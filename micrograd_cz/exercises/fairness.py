@@ -35,10 +35,10 @@ def withhold_follow_through(
     numbers: Numbers,
     answer_keys: AnswerKeys,
 ) -> tuple[int | None, bool]:
-    """Mark such entries incorrect. Return any variant that they fit, and whether there was one."""
+    """Mark such entries incorrect. Return any variant that they fit, and whether any was marked."""
     errors = [entry for entry in entries if entry.status == "incorrect"]
-    carried = [entry for entry in entries if entry.status == "follow_through"]
-    wrong_keys = [entry.key for entry in errors + carried]
+    follow_throughs = [entry for entry in entries if entry.status == "follow_through"]
+    wrong_keys = [entry.key for entry in errors + follow_throughs]
     if len(wrong_keys) < 2:
         return None, False
     values = {key: number.value for key, number in numbers.items()}
@@ -49,16 +49,16 @@ def withhold_follow_through(
     new_values = {
         x for key, x in values.items() if x not in (0, calculation.get_related_given(key))
     }
-    withheld = carried
+    withheld_entries = follow_throughs
     if not variant and len(new_values) > 1:
-        withheld = _find_neutral_entries(calculation, values, carried)
-        withheld += [entry for entry in carried if values[entry.key] in guesses]
-    for entry in withheld:
+        withheld_entries = _find_neutral_entries(calculation, values, follow_throughs)
+        withheld_entries += [entry for entry in follow_throughs if values[entry.key] in guesses]
+    for entry in withheld_entries:
         entry.status = "incorrect"
     for entry in errors:
         if variant or values[entry.key] in guesses:  # a mistake matches these only by chance
             entry.mistakes = []
-    return variant, bool(withheld)
+    return variant, bool(withheld_entries)
 
 
 def _find_neutral_entries(

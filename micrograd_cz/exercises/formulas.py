@@ -178,7 +178,9 @@ class FormulaCalculation(Calculation):
                 if abs(first - second) < MIN_KINK_DISTANCE:
                     return False
         gradients = [self.trace.grad(node, len(self.trace)) or 0.0 for node in nodes]
-        return all(map(math.isfinite, gradients)) and is_mostly_nonzero(gradients)
+        if not all(map(math.isfinite, gradients)):
+            return False
+        return is_mostly_nonzero(gradients) and self.trace.root.data != 0
 
     def build_given_lines(self, keys: Collection[QuantityKey], style: Style) -> list[Line]:
         stepper, separator = self.trace, style.translate("steps.separator")

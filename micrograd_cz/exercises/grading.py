@@ -184,11 +184,12 @@ class _Grader:
 
     def _find_changes(self, key: QuantityKey) -> list[Any]:
         """Return the changes that reproduce this answer and the most others, common forms first."""
-        names, number, keys = self._calculation.changes, self._numbers[key], self._collect_keys(key)
+        names, number = self._calculation.changes, self._numbers[key]
+        replayed_keys = self._collect_replayed_keys(key)
         changes = [
             change
             for change, changed_keys in self._calculation.changed_keys.items()
-            if not keys.isdisjoint(changed_keys)
+            if not replayed_keys.isdisjoint(changed_keys)
             and is_match(number, self._replay_equation(key, change))
         ]
         if len({names[change] for change in changes}) > 1:
@@ -196,7 +197,7 @@ class _Grader:
             changes = [change for change in changes if self._get_match_count(change) == max_count]
         return changes
 
-    def _collect_keys(self, key: QuantityKey) -> set[QuantityKey]:
+    def _collect_replayed_keys(self, key: QuantityKey) -> set[QuantityKey]:
         """Return `key`, and the operands through which a mistake can change its replay."""
         keys, stack = {key}, [key]
         while stack:

@@ -33,6 +33,12 @@ def test_variants_have_small_integers_and_the_true_gradient(formula):
         assert exercise.count_points(exercise.answers) == len(exercise.questions)
 
 
+def test_no_variant_has_the_result_zero():
+    assert all(
+        exercise.x["x"] != -exercise.x["y"] for exercise in generate_exercises("(x+y)*z", 20, 7)
+    )
+
+
 def test_a_slip_in_the_forward_pass_follows_through():
     for exercise in generate_exercises("(a*b + c)^2", 6):
         a, b, c = exercise.x.values()
