@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from ..symbolic.expressions import Line
 from ..symbolic.style import DEFAULT_STYLE, Style
-from ..symbolic.text import to_text
 from .elements import Element, Group, Shape, TextBox
 from .geometry import Direction, Point, Rect, Size
 from .scene import Scene
@@ -37,6 +36,7 @@ class Subject:
     style: Style = DEFAULT_STYLE
     title: Line = ()
     subtitle: Line = ()
+    alternative_title = ""  # for a screen reader, if there is no title
     direction: Direction = "LR"
     step_count: int = 0
     frame_seconds: float = 1.5  # the default duration of a frame in playback
@@ -176,11 +176,6 @@ class Figure:
         )
         body = [g._replace(offset=Point(g.offset.x + left, g.offset.y + top)) for g in groups]
         return [*body, *self._paint_text(position)]
-
-    def describe(self, position: int | None) -> str:
-        """Return the title and the caption as plain text."""
-        lines = [self.title, self.subtitle, *self.subject.get_caption(position)]
-        return "\n".join(to_text(line, self.subject.style) for line in lines if line)
 
     def _paint_text(self, position: int | None) -> Iterator[Group]:
         title, subtitle, footnote, caption, legend = self._text

@@ -43,7 +43,7 @@ class Rect(NamedTuple):
 
     @classmethod
     def enclose(cls, boxes: Iterable[Rect]) -> Rect:
-        lefts, tops, rights, bottoms = zip(*((*box[:2], box.right, box.bottom) for box in boxes))
+        lefts, tops, rights, bottoms = zip(*[(x, y, x + dx, y + dy) for x, y, dx, dy in boxes])
         return cls(min(lefts), min(tops), max(rights) - min(lefts), max(bottoms) - min(tops))
 
     @property
@@ -96,6 +96,8 @@ class Layout(NamedTuple):
         return Layout(size, boxes, routes)
 
     def translate(self, dx: float, dy: float) -> Layout:
+        if not (dx or dy):
+            return self
         return self.transform(lambda point: Point(point.x + dx, point.y + dy), self.size)
 
     def orient(self, direction: Direction) -> Layout:

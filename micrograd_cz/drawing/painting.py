@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -24,7 +25,8 @@ from .text import EQUALS, FILL, Spans, measure_blocks, measure_lines
 from .theme import Color
 
 LINE_HEIGHT = 25  # of a box's field
-GROUP_PADDING, GROUP_TITLE_HEIGHT = 8, 26
+GROUP_TITLE_HEIGHT = 26
+GROUP_MARGIN = Rect(0, -GROUP_TITLE_HEIGHT, 0, GROUP_TITLE_HEIGHT).expand(8, 8)  # around a point
 _TABLE_SHAPES = ("box", "stack")
 _ARROWHEAD_LENGTH, _HIGHLIGHTED_ARROWHEAD_LENGTH, _HIGHLIGHTED_WIDTH = 10, 14, 3.4
 _PADDING_X, _PADDING_Y, _FIELD_GAP, _COLUMN_GAP, _STACK_OFFSET = 9, 4, 14, 22, 5
@@ -73,8 +75,10 @@ class SceneSizes(NamedTuple):
 
     def to_left_to_right(self, direction: Direction) -> SceneSizes:
         """Return the sizes for a layout that `Layout.orient` then turns into `direction`."""
+        if direction == "LR":
+            return self
         extents = {id: to_left_to_right(box, direction) for id, box in self.extents.items()}
-        if direction in ("LR", "RL"):
+        if direction == "RL":
             return self._replace(extents=extents)
         nodes, labels = ({id: size.transpose() for id, size in each.items()} for each in self[:2])
         return SceneSizes(nodes, labels, extents)
@@ -154,20 +158,26 @@ def _measure_columns(node: SceneNode) -> list[float]:
     return [max(name_widths[j :: node.column_count]) + max(numbers) for j in columns]
 
 
-def _list_outer_lines(node: SceneNode) -> tuple[list[Spans], list[Spans]]:
+def _list_outer_lines(node: SceneNode) -> tuple[tuple[Spans, ...], tuple[Spans, ...]]:
     """Return the lines above a gate or a leaf, and those below it."""
     if node.shape in _TABLE_SHAPES or not node.fields:
-        return [], []
+        return (), ()
     first, *others = node.fields
     is_split = node.field_side == "narrow" and first.name
-    return [*map(tuple, first)] if is_split else [to_equation(first)], [*map(to_equation, others)]
+    above = tuple(map(tuple, first)) if is_split else (to_equation(first),)
+    return above, tuple(map(to_equation, others))
 
 
-def arrange_outer_fields(node: SceneNode, outline: Rect) -> Iterator[TextBox]:
-    """Yield the fields of a gate or a leaf, each in a box of its own size."""
-    above, below = _list_outer_lines(node)
-    sizes = measure_lines(above + below)
-    align = _ALIGNMENTS.get(node.field_side, "center")
+def arrange_outer_fields(node: SceneNode, outline: Rect) -> Sequence[TextBox]:
+    """Return the fields of a gate or a leaf, each in a box of its own size."""
+    return _arrange_lines(*_list_outer_lines(node), node.field_side, outline)
+
+
+@lru_cache(maxsize=4096)  # a step changes few nodes
+def _arrange_lines(
+    above: tuple[Spans, ...], below: tuple[Spans, ...], side: FieldSide, outline: Rect
+) -> Sequence[TextBox]:
+    sizes, align, texts = measure_lines(above + below), _ALIGNMENTS.get(side, "center"), []
     between = outline if align == "center" else outline.expand(_SIDE_GAP, -outline.height / 2)
     top = between.top - _LINE_CLEARANCE - sum(size.height for size in sizes[: len(above)])
     for index, (line, (width, height)) in enumerate(zip(above + below, sizes)):
@@ -175,8 +185,9 @@ def arrange_outer_fields(node: SceneNode, outline: Rect) -> Iterator[TextBox]:
             top = between.bottom + _LINE_CLEARANCE * (3 if height > LINE_HEIGHT else 1.5)
         lefts = {"left": between.right, "right": between.left - width}
         left = lefts.get(align, between.center.x - width / 2)
-        yield TextBox(Rect(left, top, width, height), (line,), align)
+        texts.append(TextBox(Rect(left, top, width, height), (line,), align))
         top += height
+    return texts
 
 
 def paint_node(node: SceneNode, box: Rect) -> Iterator[Element]:
@@ -237,7 +248,7 @@ def find_outline_x(shape: NodeShape, box: Rect, y: float) -> float:
 def paint_group(group: NodeGroup, box: Rect) -> tuple[Element, ...]:
     """Return the frame of `group`, and its title on a panel that covers any edge."""
     [size] = measure_lines([group.title])
-    title_box = Rect(box.left + GROUP_PADDING, box.top + 4, *size)
+    title_box = Rect(box.left - GROUP_MARGIN.left, box.top + 4, *size)
     frame = Shape(box, None, "muted_edge", radius=10)
     return frame, Shape(title_box, "background", radius=0), TextBox(title_box, (group.title,))
 

@@ -59,10 +59,11 @@ class Picture:
     def _repr_mimebundle_(self, **filters: object) -> tuple[dict[str, object], dict[str, object]]:
         """Jupyter displays the HTML. The images serve an export to LaTeX or to Markdown."""
         png, metadata = self._repr_png_()
+        description = escape("\n".join(self._frame.describe()))
         start = _ADAPTIVE_IMAGE if self._follows_system_theme else "<img"
         html = (
             f'{start} src="data:image/png;base64,{b64encode(png).decode()}" '
-            f'width="{metadata["width"]}" alt="{escape(self._frame.describe())}">'
+            f'width="{metadata["width"]}" alt="{description}">'
         )
         html += f"<p><small>{escape(self.notice)}</small></p>" if self.notice else ""
         bundle = {"text/html": html, "image/svg+xml": self._repr_svg_(), "image/png": png}

@@ -4,6 +4,7 @@
 #show: setup
 
 #let colors = data.at("colors", default: (:))
+#let italic-roles = data.at("italic", default: ())
 #let get-color(name) = if name != none { rgb(colors.at(name, default: name)) }
 #let get-stroke(name, width, is-dashed) = if name != none {
   (paint: get-color(name), thickness: width * 1pt, dash: if is-dashed { (5pt, 3pt) })
@@ -14,13 +15,14 @@
 #set par(leading: 0.25em, linebreaks: "simple")
 
 #let paint-role(role, body) = {
-  if "colors" not in data { return body }
-  set text(style: "italic") if role in data.italic
+  if colors == (:) { return body }
+  set text(style: "italic") if role in italic-roles
   text(fill: get-color(role), body)
 }
 
 #let render-lines(lines, size) = {
-  text(size: size * 1pt, lines.map(line => render(line, paint: paint-role)).join(linebreak()))
+  let markup = lines.intersperse(("\n",)).join(default: ())
+  text(size: size * 1pt, render(markup, paint: paint-role))
 }
 
 // Return `body` wrapped at the width of its box, and scaled down if it is too large even so.
@@ -35,7 +37,7 @@
   }
 }
 
-#let to-point(point) = (point.first() * 1pt, point.last() * 1pt)
+#let to-points(points) = for (x, y) in points { ((x * 1pt, y * 1pt),) }
 
 #let paint(element) = {
   let (kind, x, y, ..parts) = element
@@ -43,7 +45,7 @@
     let (width, height, lines, side, size, wraps) = parts
     let body = render-lines(lines, size)
     let alignment = (left: left, center: center, right: right).at(side) + horizon
-    let (width, height) = to-point((width, height))
+    let (width, height) = (width * 1pt, height * 1pt)
     block(width: width, height: height, align(alignment, {
       if wraps { fit(body, width, height) } else { body }
     }))
@@ -53,11 +55,11 @@
     rect(width: width * 1pt, height: height * 1pt, ..style)
   } else if kind == "curve" {
     let (points, ..stroke) = parts
-    let (start, ..controls) = points.map(to-point)
+    let (start, ..controls) = to-points(points)
     let segments = controls.chunks(3).map(chunk => curve.cubic(..chunk))
     curve(stroke: get-stroke(..stroke), curve.move(start), ..segments)
   } else if kind == "polygon" {
-    polygon(fill: get-color(parts.last()), ..parts.first().map(to-point))
+    polygon(fill: get-color(parts.last()), ..to-points(parts.first()))
   } else if kind == "group" {
     let (name, elements) = parts
     [#block(width: 0pt, height: 0pt, elements.map(paint).join())#label(name)]
@@ -77,15 +79,14 @@
   context [#metadata(data.measured.map(measure-lines)) <result>]
 } else {
   set document(title: data.title) if data.title != ""
-  let (width, height) = to-point(data.page)
-  set page(width: width, height: height, margin: 0pt, fill: get-color(data.background))
+  let (page-size, (width, height), (dx, dy)) = to-points((data.page, data.size, data.offset))
+  set page(width: page-size.first(), height: page-size.last())
+  set page(margin: 0pt, fill: get-color(data.background))
   let elements = data.elements.map(parts => parts.map(paint).join())
   for (index, indices) in data.pages.enumerate() {
     if index > 0 { pagebreak() }
     if data.bookmarks != () { place(hide(heading(data.bookmarks.at(index)))) }
-    let (width, height) = to-point(data.size)
     let canvas = block(width: width, height: height, indices.map(i => elements.at(i)).join())
-    let (dx, dy) = to-point(data.offset)
     place(dx: dx, dy: dy, scale(data.scale * 100%, origin: top + left, canvas))
   }
 }

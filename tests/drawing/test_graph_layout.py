@@ -1,7 +1,7 @@
 """Where the nodes of a graph are, and how legible the result is."""
 
 import random
-from itertools import combinations, pairwise
+from itertools import combinations, pairwise, product
 
 import pytest
 
@@ -89,27 +89,34 @@ def test_convolution_keeps_its_inputs_in_order_and_repeats_its_kernel():
 
 
 @pytest.mark.parametrize("direction", ["LR", "TB"])
-def test_frame_contains_its_group_and_no_other_node(direction):
+def test_each_frame_has_its_title(direction):
     root, groups = samples.build_recurrent_cell(3)
     figure = build_figure(run_backward(root), {"groups": groups, "direction": direction})
-    scene, boxes = figure.view.get_scene(None), figure.view.layout.boxes
-    for group in scene.groups:
-        inside = {
-            node.id for node in scene.nodes if boxes[group.id].contains(boxes[node.id].center)
-        }
-        assert inside == set(group.node_ids)
     [page] = inspect_figure(figure)
     assert page.defects == []
     assert all(f"t={t}" in page.text for t in (1, 2, 3))
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_any_groups_leave_the_nodes_apart(seed):
-    root = samples.build_dense_graph(seed)
-    members = random.Random(seed).sample(toposort(root), 9)
-    figure = build_figure(root, {"groups": {str(i): members[i::3] for i in range(3)}})
-    for (_, a), (_, b) in combinations(get_boxes(figure), 2):
-        assert a.right < b.left or b.right < a.left or a.bottom < b.top or b.bottom < a.top
+def are_disjoint(a, b):
+    return a.right < b.left or b.right < a.left or a.bottom < b.top or b.bottom < a.top
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_frames_of_any_groups_are_clear_of_other_frames_nodes_and_text(seed):
+    root = run_backward(samples.build_random_graph(seed, 24))
+    members = random.Random(seed).sample(toposort(root), 5)
+    options = {
+        "groups": {str(i): members[i::3] for i in range(3)},
+        "detail": ["full", "circuit", "labeled"][seed % 3],
+        "direction": ["LR", "RL", "TB", "BT"][seed % 4],
+    }
+    figure = build_figure(root, options)
+    scene, boxes = figure.view.get_scene(None), figure.view.layout.boxes
+    for a, b in [*combinations(scene.groups, 2), *combinations(scene.nodes, 2)]:
+        assert are_disjoint(boxes[a.id], boxes[b.id])
+    for group, node in product(scene.groups, scene.nodes):
+        assert are_disjoint(boxes[group.id], boxes[node.id]) == (node.id not in group.node_ids)
+    assert inspect_figure(figure)[0].defects == []
 
 
 def test_gates_stay_in_place_between_steps():

@@ -11,14 +11,24 @@ from graphlib import TopologicalSorter
 from itertools import pairwise
 from statistics import median
 
-from ..geometry import Direction, Layout, Point, Rect, Route, Size, is_vertical, make_smooth_path
-from ..painting import GROUP_PADDING, GROUP_TITLE_HEIGHT, SceneSizes, find_outline_x
+from ..geometry import (
+    Direction,
+    Layout,
+    Point,
+    Rect,
+    Route,
+    Size,
+    is_vertical,
+    make_smooth_path,
+    to_left_to_right,
+)
+from ..painting import GROUP_MARGIN, SceneSizes, find_outline_x
 from ..scene import NodeGroup, Scene, SceneEdge
 from .engines import run_graphviz
-from .vertices import VERTEX_GAP, Vertex, measure_range, separate_vertices
+from .vertices import VERTEX_GAP, Vertex, measure_range, separate_frames, separate_vertices
 
 _MIN_COLUMN_GAP, _ARROW_RUN = 12, 12
-_MAX_BEND_GAP, _GAP_PER_RISE, _MAX_EXTRA_GAP = 80, 0.2, 22
+_MAX_BEND_GAP, _GAP_PER_RISE, _MAX_EXTRA_GAP = 80, 0.2, 56
 _MIN_BEND_FRACTION, _TYPICAL_COLUMN_GAP = 0.25, 21
 _LANE = Rect(0, -1, 0, 2)
 _LABEL_CLEARANCE, _PORT_PITCH, _PORT_MARGIN = 4, 11, 7
@@ -89,7 +99,8 @@ def compute_layered_layout(
 class _LayeredGraph:
     def __init__(self, scene: Scene, sizes: SceneSizes, direction: Direction) -> None:
         sizes = sizes.to_left_to_right(direction)
-        self._scene, self._sizes, self._is_vertical = scene, sizes, is_vertical(direction)
+        self._scene, self._sizes = scene, sizes
+        self._margin = to_left_to_right(GROUP_MARGIN, direction)
         group_ids = {id: group.id for group in scene.groups for id in group.node_ids}
         # If any edge has a label, every other column holds labels.
         self._stride = stride = 2 if any(sizes.labels[each.id].width for each in scene.edges) else 1
@@ -100,7 +111,7 @@ class _LayeredGraph:
         }
         spans = {edge.source: columns[edge.target] - columns[edge.source] for edge in scene.edges}
         self._has_lanes = stride * (sum(spans.values()) - len(spans)) <= _MAX_LANE_COUNT
-        self._frames: dict[str | None, range] = {None: range(0)}  # the columns of each group
+        self._frames: dict[str, range] = {}  # the columns of each group
         for group in scene.groups:
             used = [self._nodes[id].column for id in group.node_ids]
             self._frames[group.id] = range(min(used), max(used) + 1)
@@ -119,10 +130,9 @@ class _LayeredGraph:
 
         def make_vertex(column: int, extent: Rect) -> Vertex:
             """An edge that enters or leaves a group does so inside its frame."""
-            ids = (each.group_id for each in (target, source))
-            return Vertex(
-                column, extent, next((id for id in ids if column in self._frames[id]), None)
-            )
+            ids = [id for id in (target.group_id, source.group_id) if id]
+            group_id = next((id for id in ids if column in self._frames[id]), None)
+            return Vertex(column, extent, group_id)
 
         lane, length = self._lanes[edge.source], target.column - stride - source.column + 1
         while self._has_lanes and len(lane) < length:
@@ -164,9 +174,8 @@ class _LayeredGraph:
         continued = {target for _, target in segments}
         lanes = {*lane[1:] for lane in self._lanes.values()}
         for source, target in segments:
-            if (
-                source.column + self._stride == target.column
-            ):  # a larger weight keeps a segment level
+            if source.column + self._stride == target.column:
+                # A larger weight keeps a segment level.
                 weight = 8 if {source, target} <= lanes else 3 if source in continued else 1
                 lines.append(f"{names[target]} -> {names[source]} [weight={weight}]")
         for sequence in sequences:
@@ -177,11 +186,11 @@ class _LayeredGraph:
                 for a, b in pairwise(vertices)
                 if (a.column, a.group_id) == (b.column, b.group_id)
             ]
-        margin = GROUP_TITLE_HEIGHT + GROUP_PADDING
+        margin = self._margin.height / 2
         for group in self._scene.groups:
             vertices = (*column for column in self._columns[:: self._stride])
             members = " ".join(names[each] for each in vertices if each.group_id == group.id)
-            lines.append(f"subgraph cluster_{group.id} {{ margin={margin} {members} }}")
+            lines.append(f"subgraph cluster_{group.id} {{ margin={margin:.0f} {members} }}")
         return "\n".join([*lines, "}"])
 
     def build_layout(self, bounds: Size) -> Layout:
@@ -207,16 +216,16 @@ class _LayeredGraph:
         boxes = {id: Rect.from_center(points[v], outlines[v]) for id, v in self._nodes.items()}
         for group in self._scene.groups:
             members = (vertex for vertex in self._vertices if vertex.group_id == group.id)
-            boxes[group.id] = Rect.enclose(each.extent.translate(*points[each]) for each in members)
-        return Layout(Size(right, height), boxes, self._route_edges(boxes, spans))
+            box = Rect.enclose(each.extent.translate(*points[each]) for each in members)
+            boxes[group.id] = Rect(*map(sum, zip(box, self._margin)))
+        left, top, *size = Rect.enclose([Rect(0, 0, right, height), *boxes.values()])
+        return Layout(Size(*size), boxes, self._route_edges(boxes, spans)).translate(-left, -top)
 
     def _list_min_gaps(self) -> list[float]:
         """Return the least width after each column but the last: more where a frame passes."""
         borders = {*(frame.start, frame.stop) for frame in self._frames.values()}
-        frame_width = 2 * GROUP_PADDING + GROUP_TITLE_HEIGHT * self._is_vertical
-        return [
-            _MIN_COLUMN_GAP + frame_width * (i in borders) for i in range(1, len(self._columns))
-        ]
+        indices = range(1, len(self._columns))
+        return [_MIN_COLUMN_GAP + self._margin.width * (index in borders) for index in indices]
 
     def _measure_bends(self) -> list[float]:
         """Return the width that the steepest edge adds to each gap."""
@@ -233,12 +242,14 @@ class _LayeredGraph:
             heights = [vertex.extent.height + VERTEX_GAP for vertex in column]
             max_height = max(max_height, sum(heights) - VERTEX_GAP)
         excess = (bottom - top - max_height) / 2
-        if self._scene.groups:  # frames must stay clear of each other
+        if self._frames:  # `dot` left space for them
             excess = min(excess, -max_height)
         for column in node_columns:
             separate_vertices(column, top + excess, bottom - excess)
         if self._stride == 2:
             self._place_labels(top + excess, bottom - excess)
+        if self._frames:
+            separate_frames(self._vertices, self._frames, self._margin)
         top, bottom = measure_range(self._vertices)
         for vertex in self._vertices:
             vertex.y -= top

@@ -9,8 +9,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from ..geometry import Direction, Layout, Rect, Size, is_vertical
-from ..painting import GROUP_PADDING, GROUP_TITLE_HEIGHT, measure_scenes
+from ..geometry import Direction, Layout, Size, is_vertical
+from ..painting import measure_scenes
 from ..scene import FieldSide, Scene, SceneNode
 from .layered import assign_columns, compute_layered_layout, estimate_size
 
@@ -167,7 +167,6 @@ def compute_row_layout(
     for row, height in zip(rows, heights):
         row_bounds = bounds._replace(**{Size._fields[axis]: available * height / sum(heights)})
         layout = compute_layered_layout(row, sizes, row_bounds, direction, sequences)
-        layout = _add_frames(layout, [group.id for group in row.groups])
         layouts.append(layout.translate(*[(offset, 0), (0, offset)][axis]))
         offset += layout.size[axis] + _ROW_GAP
     size = Size(max(layout.size[1 - axis] for layout in layouts), offset - _ROW_GAP)
@@ -176,13 +175,3 @@ def compute_row_layout(
         {**layout.boxes for layout in layouts},
         {**layout.routes for layout in layouts},
     )
-
-
-def _add_frames(layout: Layout, group_ids: Sequence[str]) -> Layout:
-    """Enlarge the box of each group by its padding and its title, and `layout` to contain them."""
-    frames = {}
-    for id in group_ids:
-        left, top, width, height = layout.boxes[id].expand(GROUP_PADDING, GROUP_PADDING)
-        frames[id] = Rect(left, top - GROUP_TITLE_HEIGHT, width, height + GROUP_TITLE_HEIGHT)
-    left, top, *size = Rect.enclose([Rect(0, 0, *layout.size), *frames.values()])
-    return Layout(Size(*size), {**layout.boxes, **frames}, layout.routes).translate(-left, -top)

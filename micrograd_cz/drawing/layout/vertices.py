@@ -1,6 +1,8 @@
 """What a column of a layered layout holds, and how that is kept apart."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from statistics import fmean
@@ -40,3 +42,24 @@ def separate_vertices(column: Sequence[Vertex], top: float, bottom: float) -> No
     for vertex, offset, start in zip(column, offsets, starts):
         start = max(min(start, bottom - offsets[-1] + VERTEX_GAP), top)
         vertex.y = start + offset - vertex.extent.top
+
+
+def separate_frames(vertices: Iterable[Vertex], frames: Mapping[str, range], margin: Rect) -> None:
+    """Move vertices down, until the frame of each group contains its own vertices and no others.
+
+    `frames` has the columns of each group, and `margin` is a frame around a point.
+    """
+    blocks: dict[str | Vertex, list[Vertex]] = defaultdict(list)  # each moves as a whole
+    for vertex in vertices:
+        blocks[vertex.group_id or vertex].append(vertex)
+    free_tops: dict[int, float] = defaultdict(lambda: -math.inf)  # by column
+    for key in sorted(blocks, key=lambda key: sum(measure_range(blocks[key]))):
+        top, bottom = measure_range(blocks[key])
+        if isinstance(key, Vertex):
+            columns = range(key.column, key.column + 1)
+        else:
+            columns, top, bottom = frames[key], top + margin.top, bottom + margin.bottom
+        shift = max(0, *(free_tops[column] - top for column in columns))
+        free_tops |= dict.fromkeys(columns, bottom + shift + VERTEX_GAP)
+        for vertex in blocks[key]:
+            vertex.y += shift

@@ -24,6 +24,14 @@ class Digraph(graphviz.Digraph):  # type: ignore[misc]
         content = run_graphviz(self.source, format or self.format, engine or self.engine)
         return content if encoding is None else content.decode(encoding)
 
+    def save(
+        self, filename: PathLike | None = None, directory: PathLike | None = None, **options: Any
+    ) -> str:
+        """Write a picture if the suffix of `filename` names a format, and otherwise the source."""
+        if Path(filename or "").suffix[1:].lower() in graphviz.FORMATS - {"dot", "gv"}:
+            return self.render(directory=directory, outfile=filename)
+        return str(super().save(filename, directory=directory, **options))
+
     def render(
         self,
         filename: PathLike | None = None,

@@ -103,10 +103,8 @@ def render_svg(frames: Sequence[Frame], *, has_groups: bool = True) -> list[byte
     """Text becomes outlines, which need no font. A <title> and a <desc> have it in words."""
     contents = []
     for frame, svg in zip(frames, _render_pages(frames, "svg", has_groups=has_groups)):
-        lines = ("".join(filter(str.isprintable, line)) for line in frame.describe().split("\n"))
-        title, *description = map(escape, lines)
-        tags = f"><title>{title}</title><desc>{'&#10;'.join(description)}</desc>"
-        contents.append(svg.replace(b">", tags.encode(), 1) if title else svg)
+        tags = "><title>{}</title><desc>{}</desc>".format(*map(escape, frame.describe()))
+        contents.append(svg.replace(b">", tags.encode(), 1))
     return contents
 
 

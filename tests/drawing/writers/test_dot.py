@@ -55,3 +55,11 @@ def test_draw_dot_renders_as_in_micrograd_and_keeps_a_file_of_the_same_name(tmp_
     assert path == str(tmp_path / "graph.svg")
     assert {"2", "3", "6"} <= set(list_rendered_texts((tmp_path / "graph.svg").read_bytes()))
     assert (tmp_path / "graph").read_text() == "mine"
+
+
+def test_draw_dot_saves_the_format_that_the_suffix_names(tmp_path):
+    dot = draw_dot(Value(2) * 3)
+    signatures = {"a.png": b"\x89PNG", "b.PDF": b"%PDF", "c.svg": b"<?xml", "d.gv": b"digraph"}
+    for name, signature in signatures.items():
+        assert dot.save(tmp_path / name) == str(tmp_path / name)
+        assert (tmp_path / name).read_bytes().startswith(signature)

@@ -15,6 +15,7 @@ from micrograd_cz.drawing.geometry import Size
 from micrograd_cz.drawing.theme import get_theme
 from micrograd_cz.drawing.writers.frame import Frame
 from micrograd_cz.viz import Picture
+from tests.drawing import samples
 from tests.drawing.inspection import inspect_pdf
 from tests.helpers import ROOT, build_square_example
 
@@ -126,3 +127,11 @@ def test_gif_has_a_frame_for_each_step(tmp_path):
         assert max(gif.width / 1280, gif.height / 720) == approx(1, abs=0.002)
         _, (_, caption_fill), *_ = sorted(gif.convert("RGB").getcolors(), reverse=True)
         assert caption_fill == approx((0xFF, 0xF7, 0xE0), abs=4)
+
+
+def test_svg_without_a_title_describes_its_results_and_numbers():
+    a = Value(3, label="a")
+    results = [samples.set_label(a * 5, "p"), samples.set_label(a + 4, "q")]
+    svg = ET.fromstring(draw(results, detail="circuit").pipe("svg"))
+    assert svg.findtext("{*}title") == "Computation graph of p, q"
+    assert "a, 3; ×5, p = 15; +4, q = 7" in svg.findtext("{*}desc")

@@ -33,25 +33,26 @@ def create_graph_views(
         )
     if detail == "summary" and model.groups:
         raise ValueError('groups does not apply to detail="summary", which merges nodes')
-    return model, _generate_views(model, detail, can_merge=overlay is None and not model.groups)
+    if detail == "summary":
+        return model, generate_summaries(model)
+    if detail is not None:
+        view_class = {"full": FullView, "circuit": CircuitView, "labeled": LabeledView}[detail]
+        return model, iter([view_class(model)])
+    return model, _generate_views(model, can_merge=overlay is None and not model.groups)
 
 
-def _generate_views(model: GraphModel, detail: str | None, can_merge: bool) -> Iterator[View]:
-    node_count, is_automatic = len(model.nodes), detail is None
-    if detail == "full":
-        yield FullView(model)
-    elif is_automatic and node_count <= _MAX_FULL_NODES and model.depth <= _MAX_FULL_DEPTH:
+def _generate_views(model: GraphModel, can_merge: bool) -> Iterator[View]:
+    """Yield the levels that may be legible, from the most detailed."""
+    node_count = len(model.nodes)
+    if node_count <= _MAX_FULL_NODES and model.depth <= _MAX_FULL_DEPTH:
         yield FullView(model, can_wrap=False)
-    if detail == "circuit" or (
-        is_automatic and (node_count <= _MAX_CIRCUIT_NODES or not can_merge)
-    ):
+    if node_count <= _MAX_CIRCUIT_NODES or not can_merge:
         yield CircuitView(model)
-    is_automatic &= can_merge
-    if detail == "labeled" or (
-        is_automatic
-        and node_count <= _MAX_LABELED_GRAPH_SIZE
+    if not can_merge:
+        return
+    if (
+        node_count <= _MAX_LABELED_GRAPH_SIZE
         and len(find_labeled_nodes(model)) <= _MAX_LABELED_NODES
     ):
         yield LabeledView(model)
-    if detail == "summary" or is_automatic:
-        yield from generate_summaries(model)
+    yield from generate_summaries(model)

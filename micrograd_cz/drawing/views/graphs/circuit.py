@@ -59,11 +59,8 @@ class CircuitView(NodeView):
             return PLACEHOLDER if input is omitted else model.names.get_operand(input)
 
         formula = model.names.get_formula(node, get_operand)
-        if len(to_text(formula, model.style)) > _MAX_FORMULA_LENGTH and op.name not in (
-            "sub",
-            "div",
-            "pow",
-        ):
+        is_long = len(to_text(formula, model.style)) > _MAX_FORMULA_LENGTH
+        if is_long and op.name not in ("sub", "div", "pow"):
             return get_symbol(op, model.translate("cross-entropy"))
         symbols = set(iterate_nodes(formula))
         self._named.update(each for each in inputs if model.names[each] in symbols)

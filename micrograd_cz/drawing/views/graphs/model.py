@@ -4,7 +4,7 @@ import math
 from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ....derivatives.foreign import get_expected_gradient, get_original, import_graph
+from ....derivatives.foreign import get_expected_gradient, import_graph
 from ....engine import Value, toposort
 from ....protocols import probe_closures
 from ....stepping.graph.names import NodeNames
@@ -18,6 +18,8 @@ from ...painting import to_equation
 from ...scene import MAX_NODES, EdgeState, NodeField, NodeState
 from ...text import Span, Spans, make_legend_entry
 from ..model import NOT_REACHED, Model, select_callout_items
+
+_MAX_NAMED_RESULTS = 10
 
 
 class Overlay(NamedTuple):
@@ -61,6 +63,8 @@ class GraphModel(Model):
             self._all_nodes = list(dict.fromkeys(*toposort(root) for root in self.roots))
             self.names, self.numbers = NodeNames(self._all_nodes), GraphNumbers(self._all_nodes)
         self.root = self._all_nodes[-1]
+        results = ", ".join(map(self.names.get_text, self.roots[:_MAX_NAMED_RESULTS]))
+        self.alternative_title = self.translate("graph of", results)
         self.nodes = [
             node
             for node in self._all_nodes
@@ -90,12 +94,12 @@ class GraphModel(Model):
         """Return the name of each node's group."""
         if not isinstance(groups, Mapping):
             raise TypeError(f"groups must map names to lists of nodes; got {groups!r:.60}")
-        copies = {id(get_original(node)): node for node in self._all_nodes} if groups else {}
         names: dict[Value, str] = {}
         for name, members in groups.items():
             for member in members if isinstance(members, list | tuple | set) else [members]:
-                node = copies.get(id(member), member)
-                node = self.names.find_node(node, f"a member of groups[{name!r}]")  # type: ignore[arg-type]
+                if isinstance(member, Value) and self.names.is_literal(member):
+                    continue  # it is part of its gate
+                node = self.names.find_node(member, f"a member of groups[{name!r}]")  # type: ignore[arg-type]
                 if names.setdefault(node, str(name)) != str(name):
                     raise ValueError(
                         f"a node can be in only one of groups; {self.names.get_text(node)} is in "
@@ -216,11 +220,8 @@ class GraphModel(Model):
     def make_notes(self, node: Value) -> list[NodeField]:
         notes = [self.typeset(line) for line in self.overlay.notes.get(node, ())]
         if self.stepper is None and (expected := get_expected_gradient(node)) is not None:
-            notes.append(
-                self.typeset(
-                    self.style.translate_line("pictures.should be", Number(expected)), "alert"
-                )
-            )
+            line = self.style.translate_line("pictures.should be", Number(expected))
+            notes.append(self.typeset(line, "alert"))
         return [NodeField((), note) for note in notes]
 
     def has_partials(self, node: Value) -> bool:
