@@ -9,9 +9,10 @@ from ..symbolic.expressions import Line
 from ..symbolic.style import DEFAULT_STYLE, Style
 from .elements import Element, Group, Shape, TextBox
 from .geometry import Direction, Point, Rect, Size
+from .options import DrawOptions, get_title
 from .scene import Scene
 from .text import Spans, join_entries, make_span, measure_blocks
-from .theme import FONT_SIZE, TITLE_FONT_SIZE, Theme
+from .theme import FONT_SIZE, TITLE_FONT_SIZE, get_theme
 
 SLIDE_SIZE = Size(1920, 1080)  # in pixels
 # The size of text on a slide: comfortable, the usual target, and the least that is legible.
@@ -112,22 +113,20 @@ class Figure:
         self,
         subject: Subject,
         view: View,
-        theme: Theme,
-        *,
-        title: Line | None = None,
-        has_legend: bool = True,
-        has_caption: bool = True,
-        slide_size: Size = SLIDE_SIZE,
+        options: DrawOptions,
+        has_caption: bool,
+        slide_size: Size,
     ) -> None:
-        self.subject, self.view, self.theme, self._slide_size = subject, view, theme, slide_size
+        self.subject, self.view, self._slide_size = subject, view, slide_size
+        self.theme = get_theme(options.get("theme", "light"), options.get("transparent", False))
+        title, has_legend = get_title(options), options.get("legend", True)
         self.title = subject.title if title is None else title
         self.subtitle = subject.subtitle if title is None else ()
         self._title, self._subtitle = self._typeset([self.title]), self._typeset([self.subtitle])
         self._legend = (join_entries(view.legend),) if has_legend and view.legend else ()
         self._footnote = (footnote,) if (footnote := view.get_footnote(None)) else ()
-        self._captions = [
-            *map(self._typeset, subject.get_largest_captions() if has_caption else ())
-        ]
+        captions = subject.get_largest_captions() if has_caption else ()
+        self._captions = [*map(self._typeset, captions)]
 
         # The largest canvas whose text still reaches the target on a slide.
         page = Size(*(side * FONT_SIZE / TARGET_TEXT_PIXELS - 2 for side in slide_size))
@@ -181,9 +180,8 @@ class Figure:
         title, subtitle, footnote, caption, legend = self._text
         row = Rect(_MARGIN, _MARGIN, self.size.width - 2 * _MARGIN, title.height)
         if self._title:
-            yield Group(
-                "title", (TextBox(row, self._title, "center", TITLE_FONT_SIZE, wraps=True),)
-            )
+            text = TextBox(row, self._title, "center", TITLE_FONT_SIZE, wraps=True)
+            yield Group("title", (text,))
         if self._subtitle:
             box = row._replace(top=row.bottom, height=subtitle.height)
             yield Group("subtitle", (TextBox(box, self._subtitle, wraps=True),))

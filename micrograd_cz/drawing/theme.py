@@ -21,7 +21,7 @@ FONT_SIZE, TITLE_FONT_SIZE = 20, 24  # in points
 class Theme:
     """Each text color has a contrast of at least 4.5:1 on each fill color."""
 
-    colors: Mapping[Color, str]
+    colors: Mapping[str, str]  # by Color
     italic_colors: tuple[Color, ...] = ()  # roles that italics mark in place of a hue
     transparent: bool = False
 

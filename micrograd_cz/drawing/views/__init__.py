@@ -12,8 +12,7 @@ from ...stepping.graph.stepper import Stepper
 from ...stepping.network.trace import BackpropTrace
 from ..figure import MIN_TEXT_PIXELS, SLIDE_SIZE, Figure, Subject, View
 from ..geometry import Size
-from ..options import DrawOptions, get_title, validate_options
-from ..theme import get_theme
+from ..options import DrawOptions, validate_options
 from .explanations import create_explanation_views
 from .graphs import create_graph_views
 lazy from ...training.recording import TrainingRun
@@ -47,12 +46,11 @@ def create_views(
             return create_network_views(drawable, options, is_stepped)
         case GradientExplanation() | Perturbation():
             return create_explanation_views(drawable, options)
-        case Value() | Stepper() | [Value(), *_]:  # before the runs, which would import NumPy
-            return create_graph_views(drawable, options, is_stepped)
+        case Value() | Stepper() | [Value(), *_]:
+            pass  # the next case would import NumPy
         case TrainingRun() | [TrainingRun(), *_] | dict():
             return create_run_views(cast(Runs, drawable), options)
-        case _:
-            return create_graph_views(drawable, options, is_stepped)
+    return create_graph_views(drawable, options, is_stepped)
 
 
 def select_figure(
@@ -64,20 +62,11 @@ def select_figure(
     slide_size: Size = SLIDE_SIZE,
 ) -> Figure:
     """Return the figure of the first of `views` that is legible in `slide_size` pixels."""
-    theme = get_theme(options.get("theme", "light"), options.get("transparent", False))
     figures: list[Figure] = []
     for view in views:
         if view.is_fallback and any(each.text_pixels >= MIN_TEXT_PIXELS for each in figures):
             break
-        figure = Figure(
-            subject,
-            view,
-            theme,
-            title=get_title(options),
-            has_legend=options.get("legend", True),
-            has_caption=has_caption,
-            slide_size=slide_size,
-        )
+        figure = Figure(subject, view, options, has_caption, slide_size)
         if figure.text_pixels >= view.required_pixels:
             return figure
         figures.append(figure)

@@ -74,7 +74,7 @@ class Model(Subject):
         """Return the entries for values, for any `gradient`, and for numbers not yet reached."""
         entries = [make_legend_entry("square", self.translate("value"), "value")]
         if gradient is not None:
-            entries.append(make_legend_entry("square", *self.typeset(gradient), "gradient"))
+            entries.append(make_legend_entry("square", make_span(gradient, self.style), "gradient"))
         if self.is_stepped:
             entries.append((NOT_REACHED, Span(f" {self.translate('not reached')}", "muted")))
         return entries
@@ -150,7 +150,7 @@ class Model(Subject):
             return []
         if position == 0:
             return [self.cursor.get_introduction(self.style)]
-        return self.cursor[position - 1].get_lines(self.style)
+        return [*self.cursor[position - 1].get_lines(self.style)]
 
     def get_representative_positions(self) -> Iterable[int | None]:
         """Return the positions whose captions are compared."""

@@ -48,7 +48,8 @@ class LabeledView(NodeView):
     def _find_links(self, root: Value) -> list[Link]:
         """Return an edge from each source, with the derivative summed over the hidden paths."""
         model, region = self.model, self._regions[root]
-        sums, steps = {root: 1.0}, {}
+        sums = {root: 1.0}
+        steps: dict[Value, int] = {}
         for node in reversed(region):
             for slot, input in model.get_inputs(node):
                 term = multiply_with_noise(sums[node], model.get_local(node, slot))

@@ -10,7 +10,7 @@ from ....utils.formatting import truncate_text
 from ...figure import LARGE_TEXT_PIXELS, SLIDE_SIZE, TARGET_TEXT_PIXELS
 from ...geometry import Layout, Size
 from ...layout.rows import compute_row_layout, select_arrangement
-from ...scene import NodeField, NodeGroup, Scene, SceneEdge, SceneNode
+from ...scene import NodeField, NodeGroup, NodeShape, Scene, SceneEdge, SceneNode
 from ...text import Spans, join_entries
 from ..scene_view import SceneView
 from .formulas import get_definition
@@ -141,7 +141,7 @@ def export_graph(model: GraphModel, position: int | None) -> Scene:
             edges.append(SceneEdge("", ids[input], ids[node], label, state))
         header = [model.typeset(get_definition(model, node))]
         fields = model.make_fields(node, position, (), model.get_derivative_name(node))
-        state = model.get_state(node, highlight)
-        nodes.append(SceneNode(ids[node], header, fields, "gate" if node.op else "leaf", state))
+        shape: NodeShape = "gate" if node.op else "leaf"
+        nodes.append(SceneNode(ids[node], header, fields, shape, model.get_state(node, highlight)))
     groups = _make_groups(model, {ids[node]: model.groups.get(node) for node in ids})
     return Scene(nodes, edges, (), [*groups])
