@@ -24,16 +24,25 @@ type LossChoice = str | Callable[..., Value] | None
 
 
 class ClassTargets(Sample):
-    """A classifier's row of targets. As an index, as in `y[d]`, it stands for its class."""
+    """A classifier's row of targets. In `y[d]` and in `d == 2`, it stands for its class."""
 
     @property
     def class_index(self) -> Value:
         if not is_in_range([dot(self, self)], 1, 1):
-            raise ValueError(f"as an index, d must be one-hot; got {[d.data for d in self]}")
+            raise ValueError(f"as a class, d must be one-hot; got {[d.data for d in self]}")
         return dot(range(len(self)), self)
 
     def __index__(self) -> int:
         return self.class_index.__index__()
+
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other) if isinstance(other, list) else other == self.class_index.data
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return self.__index__()
 
 
 class Objective:

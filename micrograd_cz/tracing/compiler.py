@@ -14,6 +14,7 @@ from ..singularities import has_finite_partials
 from .effects import SideEffectMonitor
 from .ir import Graph, Program
 from .scheduling import compile_graph
+from .snapshot import Snapshot
 from .tracer import Trace, find_replaced_operator
 
 _TRACE_LOCK = threading.RLock()  # a trace changes its parameters, and the interpreter's monitoring
@@ -70,6 +71,22 @@ def compile_call(
             return call._replace(reason=reason or side_effect, may_be_transient=not reason)
         trace.values.clear()  # breaks the reference cycles between the trace and its Tracers
         return call._replace(program=compile_graph(Graph(tuple(trace.nodes), graph_outputs)))
+
+
+class WatchedCallback:
+    """A function that is called between the runs of a program, and may invalidate its trace."""
+
+    def __init__(self, function: Callable[[int], float], watched: Sequence[object]) -> None:
+        self._function, snapshot = function, Snapshot(function)
+        self.refers_to_watched, self.is_pure = snapshot.refers_to(watched), snapshot.is_immutable
+
+    def call(self, argument: int) -> tuple[float, bool]:
+        """Return the function's result, and whether the call had a side effect."""
+        with _TRACE_LOCK, _pause_garbage_collection():
+            monitor = SideEffectMonitor(self._function, Trace(differentiate_captured=False), ())
+            with monitor:
+                result = self._function(argument)
+            return result, bool(monitor.find_side_effect())
 
 
 def _find_captured_dependency(

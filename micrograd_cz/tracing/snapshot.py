@@ -45,7 +45,7 @@ class Snapshot:
 
     def __init__(self, function: object, parameters: Sequence[Value] = ()) -> None:
         self.objects: dict[int, Any] = {}  # by id
-        self.has_stores = False  # whether any code found has an assignment that outlives its call
+        self._has_stores = False  # whether any code found has an assignment that outlives its call
         self.tests_identity = False  # whether any of the user's code uses `is`
         self.iterators: list[object] = []  # whose position is unknown
         self.large_containers: list[object] = []
@@ -56,6 +56,12 @@ class Snapshot:
         self._modules: list[ModuleType] = []
         self.parameter_ids = set(map(id, parameters))
         self.add_objects([function, *self._record_state(parameters, _get_value_attributes)])
+
+    @property
+    def is_immutable(self) -> bool:
+        """Whether the function reaches only numbers and functions, and assigns to no variable."""
+        objects = self.objects.values()
+        return not self._has_stores and all(isinstance(obj, _IMMUTABLE_TYPES) for obj in objects)
 
     def add_objects(self, roots: Iterable[object]) -> None:
         objects, pending = self.objects, list(roots)
@@ -74,7 +80,7 @@ class Snapshot:
     def add_globals(self, code: CodeType, namespace: dict[str, Any]) -> None:
         """Add the globals, the modules and the module attributes that `code` names."""
         summary = summarize_code(code)
-        self.has_stores |= bool(summary.stores)
+        self._has_stores |= bool(summary.stores)
         if not _is_library_module(namespace.get("__name__")):
             self.tests_identity |= summary.tests_identity
         names = summary.names
@@ -136,27 +142,6 @@ class Snapshot:
         for name in names:
             self._variables.setdefault((id(namespace), name), (namespace, namespace.get(name)))
         return list(map(namespace.get, names))
-
-
-class WatchedCallback:
-    """A function that runs between the runs of a program, and may invalidate its trace.
-
-    `is_pure` means that it reaches only numbers and functions, and assigns to no variable.
-    """
-
-    def __init__(self, function: Callable[..., Any], watched: Iterable[object]) -> None:
-        self._function, snapshot = function, Snapshot(function)
-        self.refers_to_watched = snapshot.refers_to(watched)
-        self.is_pure = not snapshot.has_stores and all(
-            isinstance(obj, _IMMUTABLE_TYPES) for obj in snapshot.objects.values()
-        )
-
-    def call(self, *arguments: object) -> tuple[Any, bool]:
-        """Return the function's result, and whether the call changed any object."""
-        snapshot = Snapshot(self._function)
-        if snapshot.has_stores:
-            snapshot.add_large_containers()
-        return self._function(*arguments), bool(snapshot.find_changed_objects())
 
 
 def _is_large(container: Any) -> bool:

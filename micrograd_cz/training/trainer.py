@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from ..data import is_finite
-from ..tracing.snapshot import WatchedCallback
+from ..tracing.compiler import WatchedCallback
 from ..utils.validation import validate_positive
 from .batches import BatchBlock, Minibatch
 from .engines import Engine

@@ -140,6 +140,17 @@ def test_custom_loss_indexes_the_outputs_by_class(engine, output):
     assert_same_weights(net.weights(), reference.weights(), 1e-12)
 
 
+@pytest.mark.parametrize("engine", ["auto", "scalar"])
+@pytest.mark.parametrize(
+    "get_weight", [lambda d: 5 * (d == 1), lambda d: 5 - 5 * (d != 1), lambda d: {1: 5}.get(d, 0)]
+)
+def test_one_hot_target_compares_as_its_class(engine, get_weight):
+    net = make_model()[0]
+    expected = -5 * np.log(net.predict(X[2:])[:, 1]).sum() / len(X)
+    history = train(net, X, D, 0.1, 1, lambda y, d: -get_weight(d) * y[d].log(), engine=engine)
+    assert history.loss == approx([expected])
+
+
 def test_soft_label_is_no_index():
     with pytest.raises(ValueError, match="one-hot"):
         train(make_model()[0], X[:2], [[0, 1, 0], [0.5, 0, 0.5]], loss=lambda y, d: y[d])

@@ -147,7 +147,7 @@ def test_stalled_xor_is_found():
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_healthy_run_has_no_finding(seed):
+def test_converging_run_has_no_finding(seed):
     X, d = make_classes(seed, noise=[0, 0.3, 1][seed % 3])
     net = make_network(
         seed, ["relu", "tanh", "sigmoid", "leaky_relu"][seed % 4], [16] * (1 + seed % 2)

@@ -300,6 +300,20 @@ def test_schedule_reads_the_current_weights(engine, convert):
     assert biases == [1 - 0.5**t for t in range(30)]
 
 
+def test_schedule_may_fill_a_large_array_that_the_loss_reads():
+    net, k = make_line(), np.zeros(1000)
+    train(net, [0] * 4, [0] * 4, lambda t: k.fill(t) or 1.0, 1, lambda y, d: k[0] * y, batch_size=1)
+    assert net.weights()[0][0, 0] == -(1 + 2 + 3 + 4)
+
+
+@pytest.mark.parametrize("engine", ["matrix", "traced", "scalar"])
+@pytest.mark.parametrize("convert", [lambda net: net, MatrixMLP.from_mlp])
+def test_schedule_may_set_the_weights(engine, convert):
+    net = convert(make_line())
+    train(net, [0], [1], lambda t: net.set_weights([[[-1, 0]]]) or 0.5, 3, engine=engine)
+    assert net.weights()[0][0, 0] == -1 - 0.5 * (-1 - 1)
+
+
 def test_schedule_may_change_the_loss_through_setattr():
     net, config = make_line(), ModuleType("config")
     config.k = 0
