@@ -173,6 +173,17 @@ def test_closure_that_is_assigned_to_an_operand_is_explained(suffix):
     assert "assigned to an operand" in str(report)
 
 
+def test_dict_that_merges_identical_operands_is_distinguished_from_assignment():
+    merging = (
+        "zip(node._children, node._local_grads)",
+        "dict(zip(node._children, node._local_grads)).items()",
+    )
+    report = check_engine(load_engine("partials", merging))
+    assert report.mistakes == ["overwritten_gradient"]
+    assert "no set or dict merges the two operands" in str(report)
+    assert "set or dict" not in str(check_engine(load_engine("closures", (".grad +=", ".grad ="))))
+
+
 def test_class_without_operations_does_not_pass():
     class Bare:
         def __init__(self, data):

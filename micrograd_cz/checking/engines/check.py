@@ -122,7 +122,7 @@ class _Checker:
                 self._run_stage(partial(_make_outer_snippets, outer), name_outer_mistake)
             if join:
                 snippets = partial(_make_shared_snippets, join)
-                self._run_stage(snippets, lambda failure: "overwritten_gradient")
+                self._run_stage(snippets, partial(self._name_shared_mistake, join))
             if op := self._select_operation("{} + {}", "{} * {}"):
                 self._check_order(op)
             if self._operations and not self.faults:
@@ -173,6 +173,13 @@ class _Checker:
         if op.swapped and op.template != "{} ** {}":
             points += POINTS_WITH_ZERO
         return (_make_single_snippet(op, point) for point in points)
+
+    def _name_shared_mistake(self, join: MethodCall, failure: Failure) -> str:
+        """Add a note if only `a * a` fails, since `=` for `+=` also fails in larger snippets."""
+        snippets = _make_shared_snippets(join, failure.snippet.steps[0].operation)
+        if not any(self._runner.run_snippet(each) for each in snippets if len(each.steps) > 1):
+            self.notes["identical operands"] = []
+        return "overwritten_gradient"
 
     def _check_order(self, op: MethodCall) -> None:
         """All numbers are positive, so a repeated node adds too much, an early one too little."""
