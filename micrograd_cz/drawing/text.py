@@ -10,7 +10,7 @@ from ..symbolic.expressions import Expression, Line
 from ..symbolic.style import Style
 from ..symbolic.text import render_inline
 from ..symbolic.typesetting import typeset
-from ..symbolic.typst import Markup, to_typst
+from ..symbolic.typst import Item, Markup, to_typst
 from .geometry import Size
 from .theme import FONT_SIZE
 
@@ -67,7 +67,7 @@ def to_plain_text(spans: Spans) -> str:
 
 def to_markup(spans: Spans, *, has_labels: bool = True) -> Markup:
     """Return `spans` with their colors, and with `has_labels` a label on each number of a step."""
-    items = []
+    items: list[Item] = []
     for span in spans:
         markup = span.markup or (span.text,)
         if span.color != "foreground":

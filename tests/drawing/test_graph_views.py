@@ -264,3 +264,8 @@ def test_invalid_options_raise(options, error_type, message_pattern):
 def test_unsupported_object_raises():
     with pytest.raises(TypeError, match="a Value"):
         draw(3)
+
+
+def test_title_omits_the_zero_that_sum_starts_with():
+    a, b = samples.make_leaves(a=1, b=2)
+    assert "y = a² + b²" in list_texts(sum([a**2, b**2]))

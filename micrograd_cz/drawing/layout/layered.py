@@ -187,9 +187,9 @@ class _LayeredGraph:
                 if (a.column, a.group_id) == (b.column, b.group_id)
             ]
         margin = self._margin.height / 2
+        placed = [*column for column in self._columns[:: self._stride]]
         for group in self._scene.groups:
-            vertices = (*column for column in self._columns[:: self._stride])
-            members = " ".join(names[each] for each in vertices if each.group_id == group.id)
+            members = " ".join(names[each] for each in placed if each.group_id == group.id)
             lines.append(f"subgraph cluster_{group.id} {{ margin={margin:.0f} {members} }}")
         return "\n".join([*lines, "}"])
 
@@ -215,7 +215,7 @@ class _LayeredGraph:
         points = {vertex: Point(centers[vertex.column], vertex.y) for vertex in self._vertices}
         boxes = {id: Rect.from_center(points[v], outlines[v]) for id, v in self._nodes.items()}
         for group in self._scene.groups:
-            members = [vertex for vertex in self._vertices if vertex.group_id == group.id]
+            members = (vertex for vertex in self._vertices if vertex.group_id == group.id)
             box = Rect.enclose(each.extent.translate(*points[each]) for each in members)
             boxes[group.id] = Rect(*map(sum, zip(box, self._margin)))
         left, top, *size = Rect.enclose([Rect(0, 0, right, height), *boxes.values()])

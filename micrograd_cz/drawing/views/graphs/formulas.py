@@ -99,7 +99,16 @@ def expand_formula(model: GraphModel, nodes: Sequence[Value]) -> Expression | No
         formulas[node] = model.names.get_formula(
             node, lambda input: formulas.get(input) or model.names.get_operand(input)
         )
+        if _is_start_of_sum(model, node):
+            [(_, term)] = model.get_inputs(node)
+            formulas[node] = formulas.get(term) or model.names[term]
     return formulas[nodes[-1]]
+
+
+def _is_start_of_sum(model: GraphModel, node: Value) -> bool:
+    """Return whether `node` is the 0 + x with which Python's `sum` starts."""
+    literals = [input.data for input in node.inputs if model.names.is_literal(input)]
+    return node.op is not None and node.op.name == "add" and literals == [0]
 
 
 def define_node(model: GraphModel, node: Value, formula: Expression) -> Expression:

@@ -97,9 +97,10 @@ def format_sum(model: GraphModel, uses: Sequence[Link], position: int | None) ->
     is_exact = model.is_blank or all(map(model.style.is_exact, [sum(numbers), *numbers]))
     relation = model.typeset([" ", Symbol("=" if is_exact else "≈"), " "])
     is_complete = len(known) == len(uses)
+    [ellipsis] = model.typeset(Symbol("⋯"))
     terms: list[Span] = []
     for link in [*elide(known, model.style.max_terms), *([] if is_complete else [None])]:
-        term = Span("⋯") if link is None else make_contribution(model, link, position)
+        term = ellipsis if link is None else make_contribution(model, link, position)
         is_negative = terms and term.text.startswith("−")
         terms += [Span(" + ("), term, Span(")")] if is_negative else [Span(" + "), term]
     if is_complete:
