@@ -2,24 +2,36 @@
 
 import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 lazy import numpy as np
 lazy from numpy.typing import NDArray
 
-from ..geometry import Layout, Point, Rect, make_polyline
+from ..geometry import Layout, Point, Rect, Size, make_polyline
 from ..painting import measure_callout
 from ..scene import Callout
 
 type Points = NDArray[np.complex128]  # x + iy
+type Costs = NDArray[np.float64]
 
-_SAMPLE_SPACING, _CLEARANCE, _ARROWHEAD_REACH = 10, 2, 16
-_MAX_DISTANCE, _OFFSET_STEP, _MAX_CANDIDATES = 150, 6, 80
-# Costs, in points of distance from the preferred position. An edge costs for each of its samples.
-_OFF_PATH_COST, _ARROWHEAD_COST, _EDGE_COST, _HIGHLIGHTED_EDGE_COST = 6, 150, 4, 14
+_SAMPLE_SPACING, _CLEARANCE, _ARROWHEAD_REACH = 8, 2, 16
+_MAX_ANCHOR_POINTS, _MAX_CANDIDATES, _LEADER_SAMPLE_COUNT = 40, 120, 20
+_MAX_GAP_WITHOUT_LEADER = 6
+_SIDES = (-1j, 1j, -1, 1, -1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j)  # of a point, at which a box may lie
+_GAPS = (3, 14, 24, 36, 50, 66, 86, 110, 140, 180, 230, 300, 400)  # between the point and the box
+# Costs, in points of distance from the preferred position.
+_SIDE_COST, _GAP_COST, _EDGE_SAMPLE_COST = 10, 3, 3
+_ARROWHEAD_COST, _HIDDEN_LEADER_COST, _HIGHLIGHTED_EDGE_COST = 150, 600, 1000
+
+
+class Placement(NamedTuple):
+    callout: Callout
+    box: Rect
+    leader: Sequence[Point]  # a path from the anchor to the box, unless they touch
 
 
 class CalloutPlacer:
-    """Places callouts inside `area`, clear of all nodes and labels."""
+    """Places callouts inside `area`, clear of all text and of the other highlighted edges."""
 
     def __init__(self, layout: Layout, area: Rect) -> None:
         self._boxes, self._area = layout.boxes, area
@@ -27,63 +39,74 @@ class CalloutPlacer:
 
     def place_callouts(
         self, callouts: Iterable[Callout], occupied_boxes: list[Rect], highlighted: Collection[str]
-    ) -> Iterator[tuple[Callout, Rect]]:
-        """Yield each callout with its box. Skip one that fits nowhere near its anchor."""
+    ) -> Iterator[Placement]:
+        """Yield the cheapest placement of each callout. Skip one that would have to cover text."""
         for callout in callouts:
             size = measure_callout(callout)
-            reach = size.width / 2 + _CLEARANCE, size.height / 2 + _CLEARANCE
-            centers, costs = self._list_candidates(callout, reach)
-            costs[~_is_inside(centers, self._area.expand(-size.width / 2, -size.height / 2))] = (
-                math.inf
-            )
+            paths, costs = self._list_candidates(callout, size)
+            centers = paths[:, -1]
+            is_free = _is_inside(centers, self._area.expand(-size.width / 2, -size.height / 2))
             for box in occupied_boxes:
-                costs[_is_inside(centers, box.expand(*reach))] = math.inf
-            cheapest = np.argsort(costs, kind="stable")[:_MAX_CANDIDATES]
-            centers, costs = centers[cheapest], costs[cheapest]
-            points, weights = self._weigh_samples(callout.anchor, highlighted)
-            window = Rect.from_center(Point(0, 0), size)
-            costs += _is_inside(points - centers[:, None], window) @ weights
-            if math.isfinite(costs.min()):
-                center = complex(centers[costs.argmin()])
-                occupied_boxes.append(Rect.from_center(Point(center.real, center.imag), size))
-                yield callout, occupied_boxes[-1]
+                reach = (side / 2 + _CLEARANCE for side in size)
+                is_free &= ~_is_inside(centers, box.expand(*reach))
+            if not is_free.any():
+                continue
+            paths, costs = paths[is_free], costs[is_free]
+            others = self._join_paths(id for id in highlighted if id != callout.anchor)
+            costs += _HIGHLIGHTED_EDGE_COST * (_count_covered(others, paths[:, -1], size) > 0)
 
-    def _list_candidates(
-        self, callout: Callout, reach: tuple[float, float]
-    ) -> tuple[Points, NDArray[np.float64]]:
-        """Return centers on the anchor's path and around it, each with the cost of its distance."""
+            # The other costs are slower to compute, so only the best candidates get them.
+            best = np.argsort(costs, kind="stable")[:_MAX_CANDIDATES]
+            (starts, ends, centers), costs = paths[best].T, costs[best]
+            costs += self._compute_edge_costs(callout.anchor, centers, size)
+            leaders = np.linspace(starts, ends, _LEADER_SAMPLE_COUNT)[1:]
+            for box in occupied_boxes:
+                costs += _HIDDEN_LEADER_COST * _is_inside(leaders, box).any(axis=0)
+            start, end, center = (
+                Point(x.real, x.imag) for x in paths[best[costs.argmin()]].tolist()
+            )
+            occupied_boxes.append(Rect.from_center(center, size))
+            leader = (
+                make_polyline([start, end, center])
+                if math.dist(start, end) > _MAX_GAP_WITHOUT_LEADER
+                else []
+            )
+            yield Placement(callout, occupied_boxes[-1], leader)
+
+    def _list_candidates(self, callout: Callout, size: Size) -> tuple[Points, Costs]:
+        """Return rows of a point of the anchor, the box's nearest point and its center; and costs."""
         if callout.anchor in self._paths:
             path = self._paths[callout.anchor]
             preferred = path[round(callout.fraction * (len(path) - 1))]
-        else:  # the callout touches its node, preferably from above
-            ring = self._boxes[callout.anchor].expand(reach[0] + 1, reach[1] + 1)
-            xs, ys = (
-                (ring.left, ring.right, ring.right, ring.left),
-                (ring.top, ring.top, ring.bottom, ring.bottom),
-            )
-            path = _sample_path(make_polyline([*map(Point, xs, ys), Point(ring.left, ring.top)]))
-            preferred = complex(ring.center.x, ring.top)
-        dx, dy = (np.arange(-r - _MAX_DISTANCE, r + _MAX_DISTANCE, _OFFSET_STEP) for r in reach)
-        offsets = (dx + 1j * dy[:, None]).ravel()
-        costs = [abs(path - preferred) / 2, _OFF_PATH_COST * (abs(offsets) + 2)]
-        return np.concatenate([path, preferred + offsets]), np.concatenate(costs)
+        else:
+            box = self._boxes[callout.anchor]
+            xs, ys = (box.left, box.right, box.right, box.left), [box.top] * 2 + [box.bottom] * 2
+            path = _sample_path(make_polyline([*map(Point, xs, ys), Point(box.left, box.top)]))
+            preferred = complex(box.center.x, box.top)
+        points = np.append(preferred, path[:: len(path) // _MAX_ANCHOR_POINTS + 1])
+        sides, gaps = (np.append(0, each) for each in np.meshgrid(_SIDES, _GAPS))  # 0: on the point
+        half_sizes = (sides.real * size.width + 1j * sides.imag * size.height) / 2
+        offsets = np.stack([0 * sides, sides * gaps, sides * gaps + half_sizes], axis=1)
+        costs = abs(points - preferred)[:, None] / 2 + abs(sides) * (_SIDE_COST + _GAP_COST * gaps)
+        return (points[:, None, None] + offsets).reshape(-1, 3), costs.ravel()
 
-    def _weigh_samples(
-        self, anchor: str, highlighted: Collection[str]
-    ) -> tuple[Points, NDArray[np.float64]]:
-        """Return points on all edges, and the cost of covering each."""
-        weights = [np.zeros(0)]
-        for id, path in self._paths.items():
-            cost = (
-                0 if id == anchor else _HIGHLIGHTED_EDGE_COST if id in highlighted else _EDGE_COST
-            )
-            weights.append(np.full(len(path), float(cost)))
-            if id == anchor or id in highlighted:
-                distances = np.minimum(abs(path - path[0]), abs(path - path[-1]))
-                weights[-1][distances < _ARROWHEAD_REACH] = _ARROWHEAD_COST / 2
-        return np.concatenate([np.zeros(0, complex), *self._paths.values()]), np.concatenate(
-            weights
-        )
+    def _compute_edge_costs(self, anchor: str, centers: Points, size: Size) -> Costs:
+        """Return the cost of covering other edges, and either end of the edge `anchor`."""
+        path, others = self._join_paths([anchor]), self._join_paths(self._paths.keys() - {anchor})
+        ends = path[np.minimum(abs(path - path[:1]), abs(path - path[-1:])) < _ARROWHEAD_REACH]
+        costs = _EDGE_SAMPLE_COST * _count_covered(others, centers, size)
+        return costs + _ARROWHEAD_COST * (_count_covered(ends, centers, size) > 0)
+
+    def _join_paths(self, ids: Iterable[str]) -> Points:
+        paths = (self._paths[id] for id in ids if id in self._paths)
+        return np.concatenate([np.zeros(0, complex), *paths])
+
+
+def _count_covered(points: Points, centers: Points, size: Size) -> Costs:
+    """Return how many of `points` a box of `size` covers, at each of `centers`."""
+    window = Rect.from_center(Point(0, 0), size).expand(_CLEARANCE, _CLEARANCE)
+    counts: Costs = _is_inside(points - centers[:, None], window).sum(axis=1, dtype=float)
+    return counts
 
 
 def _is_inside(points: Points, box: Rect) -> NDArray[np.bool]:

@@ -1,7 +1,8 @@
 """The textbook layout of a network: centered columns that fill the bounds, in a given order.
 
 An edge without a label is straight. One with a label has a level run before its target. A node that
-is in no column is attached to the other end of its only edge, as the 1 of a bias is.
+is in no column is attached to the other end of its only edge, as the 1 of a bias is. An edge within
+the last column runs along its right side.
 """
 
 from collections import defaultdict
@@ -14,8 +15,8 @@ from ..painting import SceneSizes
 from ..scene import Scene, SceneEdge
 
 MIN_NODE_GAP, _PREFERRED_NODE_GAP, _MAX_NODE_GAP = 8, 30, 64
-_LANE_HEIGHT, _LABEL_GAP, _CLEARANCE, _CORNER_CLEARANCE = 16, 11, 4, 12
-_ARROW_LENGTH, _FAN_SLOPE, _PORT_PITCH = 26, 0.5, 9
+_LANE_HEIGHT, _LABEL_GAP, _LABEL_PADDING, _CLEARANCE, _CORNER_CLEARANCE = 16, 11, 6, 4, 12
+_ARROW_LENGTH, _FAN_SLOPE, _PORT_PITCH, _SIDE_WIDTH = 26, 0.5, 9, 18
 
 
 class ColumnGaps(NamedTuple):
@@ -66,11 +67,14 @@ class ColumnLayout:
         self._shapes = {node.id: node.shape for node in scene.nodes}
         self._incoming: dict[str, list[SceneEdge]] = defaultdict(list)
         self._attached_targets: dict[str, SceneEdge] = {}
+        self._side_edges: list[SceneEdge] = []
         for edge in scene.edges:
-            if edge.target in self._depths:
-                self._incoming[edge.target].append(edge)
-            else:
+            if edge.target not in self._depths:
                 self._attached_targets[edge.source] = edge
+            elif self._depths.get(edge.source) == self._depths[edge.target]:
+                self._side_edges.append(edge)
+            else:
+                self._incoming[edge.target].append(edge)
         self._stacks, self._paths = _add_lanes(scene.edges, columns, self._depths)
         self._columns = [self._measure_column(depth) for depth in range(len(columns))]
         self._heights = {
@@ -90,15 +94,16 @@ class ColumnLayout:
             sizes[e.source].width + _CLEARANCE for e in edges if e.source not in self._depths
         ]
         targets = [sizes[e.target].width for id in ids if (e := self._attached_targets.get(id))]
+        side_width = _SIDE_WIDTH if any(edge.target in ids for edge in self._side_edges) else 0
         pitch = label.height and label.height + _LABEL_GAP
         overhang = max(pitch * (len(self._incoming[id]) - 1) - sizes[id].height for id in ids) / 2
         return _Column(
             max(sources, default=0),
-            label._replace(width=label.width and label.width + 2 * _CLEARANCE),
+            label._replace(width=label.width and label.width + 2 * _LABEL_PADDING),
             pitch,
             _ARROW_LENGTH + _FAN_SLOPE * max(overhang, 0) if sources or pitch else 0,
             max(sizes[id].width for id in ids),
-            max((_ARROW_LENGTH + _CLEARANCE + width for width in targets), default=0),
+            max((_ARROW_LENGTH + _CLEARANCE + width for width in targets), default=side_width),
             sizes[self._headings[depth]].width if depth < len(self._headings) else 0,
         )
 
@@ -128,6 +133,10 @@ class ColumnLayout:
         routes: dict[str, Route] = {}
         for id in self._depths:
             routes |= self._route_edges(id, slots, boxes)
+        for edge in self._side_edges:
+            ends = [Point(boxes[id].right, boxes[id].center.y) for id in (edge.source, edge.target)]
+            corners = (Point(size.width, end.y) for end in ends)
+            routes[edge.id] = Route(make_polyline([ends[0], *corners, ends[1]]))
         return Layout(size, boxes, routes).orient(self._direction)
 
     def _place_slots(self, size: Size) -> dict[str, Rect]:

@@ -4,10 +4,10 @@ from abc import abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
 
-from ..elements import Element, Group
+from ..elements import Curve, Element, Group, TextBox
 from ..figure import View
 from ..geometry import Layout, Rect, Size
-from ..layout.callouts import CalloutPlacer
+from ..layout.callouts import CalloutPlacer, Placement
 from ..painting import (
     GROUP_TITLE_HEIGHT,
     arrange_outer_fields,
@@ -17,7 +17,7 @@ from ..painting import (
     paint_label,
     paint_node,
 )
-from ..scene import Callout, Scene
+from ..scene import Scene, SceneEdge
 
 _CALLOUT_OVERHANG = 8  # beyond the body, into the figure's margins
 
@@ -55,18 +55,28 @@ class SceneView(View):
         parts += [(f"group-{each.id}", paint_group(each, boxes[each.id])) for each in scene.groups]
         parts += [(f"node-{node.id}", paint_node(node, boxes[node.id])) for node in scene.nodes]
         labels = {
-            edge.id: paint_label(edge.label, area)
+            edge.id: self.paint_edge_label(edge, area)
             for edge in scene.edges
             if edge.label and (area := routes[edge.id].label_box)
         }
-        parts += [(f"label-{id}", [label]) for id, label in labels.items()]
+        parts += [(f"label-{id}", texts) for id, texts in labels.items()]
+        label_boxes = [*(text.box for text in texts) for texts in labels.values()]
+        placements = [*self._place_callouts(scene, label_boxes)]
+        parts += [
+            (f"leader-{callout.anchor}", [Curve(tuple(leader), "accent")])
+            for callout, _, leader in placements
+            if leader
+        ]
         parts += [
             (f"callout-{callout.anchor}", paint_callout(callout, box))
-            for callout, box in self._place_callouts(scene, [each.box for each in labels.values()])
+            for callout, box, _ in placements
         ]
         return [Group(label, tuple(elements)) for label, elements in parts]
 
-    def _place_callouts(self, scene: Scene, occupied: list[Rect]) -> Iterable[tuple[Callout, Rect]]:
+    def paint_edge_label(self, edge: SceneEdge, area: Rect) -> list[TextBox]:
+        return [paint_label(edge.label, area)]
+
+    def _place_callouts(self, scene: Scene, occupied: list[Rect]) -> Iterable[Placement]:
         if not scene.callouts:
             return []
         boxes = self.layout.boxes

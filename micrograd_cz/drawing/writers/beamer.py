@@ -15,16 +15,9 @@ from .deck import Deck
 from .images import render_pdf_document
 
 _PIXELS_PER_MM = 12  # on a slide of 160 × 90 mm
-_BODY_WIDTH_MM, _BODY_HEIGHT_MM = 152, 76
+_BODY_WIDTH_MM, _BODY_HEIGHT_MM, _HEADING_HEIGHT_MM = 152, 76, 7
 _ROW_HEIGHT_MM, _MATRIX_ROW_HEIGHT_MM, _MAX_EQUATION_HEIGHT_MM = 8, 4, 32
 _ROW_WIDTH = 120  # in digits
-_FRAME_TEMPLATE = Template(r"""
-\begin{frame}
-  \stepheading{$heading}
-  \steppicture{$page}
-  \stepequation{$equation}
-\end{frame}
-""")
 
 
 def write_beamer(deck: Deck, path: Path) -> None:
@@ -35,8 +28,17 @@ def write_beamer(deck: Deck, path: Path) -> None:
 
 
 def compute_picture_area(slides: Sequence[Slide], style: Style) -> Size:
-    height = _BODY_HEIGHT_MM - _estimate_equation_height(slides, style)
+    height = _compute_picture_height(_estimate_equation_height(slides, style))
     return Size(_PIXELS_PER_MM * _BODY_WIDTH_MM, _PIXELS_PER_MM * height)
+
+
+def _compute_picture_height(equation_height: int) -> int:
+    """A deck without equations has no headings either, since its pictures have their own."""
+    return (
+        _BODY_HEIGHT_MM - equation_height
+        if equation_height
+        else _BODY_HEIGHT_MM + _HEADING_HEIGHT_MM
+    )
 
 
 def _estimate_equation_height(slides: Sequence[Slide], style: Style) -> int:
@@ -46,7 +48,7 @@ def _estimate_equation_height(slides: Sequence[Slide], style: Style) -> int:
         for slide in slides
         if slide.position > 0  # the start has prose, whose rows are lower
     ]
-    min_height = _ROW_HEIGHT_MM if any(slide.lines for slide in slides) else 1
+    min_height = _ROW_HEIGHT_MM if any(slide.lines for slide in slides) else 0
     return min(max([min_height, *heights]), _MAX_EQUATION_HEIGHT_MM)
 
 
@@ -68,21 +70,21 @@ def _break_into_rows(lines: Sequence[Line], style: Style) -> list[str]:
 
 def _render_document(deck: Deck, picture_file: str) -> str:
     equation_height = _estimate_equation_height(deck.slides, deck.style)
-    frames = [
-        _FRAME_TEMPLATE.substitute(
-            heading=escape_latex(slide.heading),
-            page=page,
-            equation=" \\\\{}\n    ".join(_break_into_rows(slide.lines, deck.style)),
-        )
-        for page, slide in enumerate(deck.slides, 1)
-    ]
+    frames = []
+    for page, slide in enumerate(deck.slides, 1):
+        commands = [rf"\steppicture{{{page}}}"]
+        if equation_height:
+            equation = " \\\\{}\n    ".join(_break_into_rows(slide.lines, deck.style))
+            heading = escape_latex(slide.heading)
+            commands = [rf"\stepheading{{{heading}}}", *commands, rf"\stepequation{{{equation}}}"]
+        frames.append("\n  ".join(["\n\\begin{frame}", *commands]) + "\n\\end{frame}\n")
     colors = deck.figure.theme.colors
     return Template(files(__package__).joinpath("beamer.tex").read_text("utf-8")).substitute(
         background=colors["background"].removeprefix("#"),
         foreground=colors["foreground"].removeprefix("#"),
         title=to_latex_paragraph(deck.title_line, deck.style),
         picture_file=picture_file,
-        picture_height=_BODY_HEIGHT_MM - equation_height,
+        picture_height=_compute_picture_height(equation_height),
         equation_height=equation_height,
         frames="".join(frames),
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
-from ....network import BIAS, EdgeWeights, Network, NeuronGraph
+from ....network import EdgeWeights, Network, NeuronGraph
 from ....nn import Layer, Neuron
 from ....stepping.network.backprop import remove_biases
 from ....stepping.network.notations import Symbols
@@ -40,7 +40,7 @@ class NetworkModel(Model):
             self.graph, self.weights = _read_network(drawable)
             self.symbols = Symbols(self.graph, options.get("notation", "course"))
             if not options.get("bias", True):
-                self.weights = remove_biases(self.weights)
+                self.graph, self.weights = self.graph.without_biases(), remove_biases(self.weights)
         self.column_names: dict[int, str] = {}  # of the features and the targets, by neuron
         if isinstance(drawable, Network):
             self.column_names |= zip(self.graph.inputs, drawable.feature_names or ())
@@ -55,10 +55,6 @@ class NetworkModel(Model):
 
     def describe_hidden(self, key: str, option: str) -> str:
         return self.translate("notice", self.get_phrase(key), option)
-
-    def get_sources(self, j: int) -> list[int]:
-        """Return each i for which there is a weight w_ji, with BIAS first."""
-        return [i for i in (BIAS, *self.graph.get_predecessors(j)) if (j, i) in self.weights]
 
     @property
     def has_results(self) -> bool:
@@ -98,7 +94,10 @@ class NetworkModel(Model):
         if self.trace is None or self._is_schematic:
             line = self.symbols.describe_activations(self.style)
         else:
-            line = [*(";   ", *each) for each in self.trace.get_settings(self.style)][1:]
+            settings = self.trace.get_settings(self.style)
+            if not self.is_exercise:  # a slide omits each setting's name, which is its first item
+                settings = [each[1:] or each for each in settings]
+            line = [*(";   ", *each) for each in settings][1:]
         return line if len(to_text(line, self.style)) <= _MAX_SUBTITLE_LENGTH else ()
 
     def get_legend(self, marks_blocked: bool) -> list[Spans]:

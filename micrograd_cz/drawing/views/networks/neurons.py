@@ -84,12 +84,12 @@ class NeuronView(SceneView):
         error_edges: list[SceneEdge] = []
         if self.shows_results:
             error = state.make_error_node()
-            if len(columns) <= _MAX_LAYERS_BEFORE_ERROR:
-                columns.append([])
-                outputs = (j for j in graph.outputs if j in ids)
-                error_edges = [
-                    make_edge(ids[j], error.id, state.get_edge_state(ERROR, j)) for j in outputs
-                ]
+            error_edges = [
+                make_edge(ids[j], error.id, state.get_edge_state(ERROR, j))
+                for j in graph.outputs
+                if j in ids
+            ]
+            columns += [[]] if len(columns) <= _MAX_LAYERS_BEFORE_ERROR else []
             columns[-1].append(error)
         scene = self.make_scene(state, columns, ids)
         nodes = [
@@ -145,7 +145,11 @@ class NeuronView(SceneView):
             candidates = _list_column_counts(columns, bounds.height - 40 * bool(headings))
             layouts |= {each: create_layout(each) for each in dict.fromkeys(candidates)}
         self._field_column_counts = [*(best := max(layouts, key=compute_scale))]
-        return layouts[best].arrange(bounds)
+        layout = layouts[best].arrange(bounds)
+        # Callouts may also have the height that a wide network leaves empty on a slide.
+        free_height = layout.size.width * bounds.height / bounds.width - layout.size.height
+        self.callout_space = max(self.callout_space, min(free_height, model.callout_space))
+        return layout
 
 
 def make_text_node(id: str, text: Sequence[Span]) -> SceneNode:

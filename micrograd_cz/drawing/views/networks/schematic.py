@@ -36,7 +36,7 @@ class NetworkSchematicView(NeuronView):
 
     def make_scene(self, state: StepState, columns: list[list[SceneNode]], ids: NodeIds) -> Scene:
         get_depth = self.model.graph.get_depth
-        biased = [j for j in ids if BIAS in self.model.get_sources(j)]
+        biased = [j for j in ids if BIAS in self.model.graph.get_sources(j)]
         for depth in {get_depth(j) - 1 for j in biased}:
             columns[depth].insert(
                 0, SceneNode(f"bias{depth}", [[Span("1")]], (), "circle", "muted")
@@ -87,6 +87,7 @@ class NeuronSchematicView(NetworkSchematicView):
         name = [model.typeset(symbols.get_activation(j))]
         columns.append([SceneNode("sigma", name, (), "circle", "active" if is_active else "plain")])
         output = make_text_node("output", model.typeset(self._simplify(symbols.get_output(j))))
+        columns.append([output])
         edges = [make_edge(ids[j], "sigma"), make_edge("sigma", output.id)]
         label = self.make_label(edges[0], self._simplify(symbols.get_potential(j)), 0.45)
-        return Scene([output], [*scene.edges, *edges], [*scene.callouts, label])
+        return Scene([], [*scene.edges, *edges], [*scene.callouts, label])

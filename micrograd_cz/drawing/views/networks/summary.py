@@ -43,9 +43,9 @@ class NetworkSummaryView(SceneView):
         self.notice = model.describe_hidden("hidden neurons", 'detail="circuit"')
 
     def _get_weight_field(self, state: StepState, index: int) -> NodeField:
-        model, key = self.model, (index, state.iteration)
+        model, graph, key = self.model, self.model.graph, (index, state.iteration)
         if key not in self._weight_fields:
-            edges = [(j, i) for j in self._groups[index] for i in model.get_sources(j)]
+            edges = [(j, i) for j in self._groups[index] for i in graph.get_sources(j)]
             name = model.typeset(remove_indices(model.symbols.get_weight(*edges[-1])))
             weights = [state.weights[edge] for edge in edges]
             numbers = model.make_range(weights, "foreground", is_given=state.iteration == 0)
