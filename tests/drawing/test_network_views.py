@@ -1,6 +1,4 @@
-import math
 import re
-from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -9,7 +7,13 @@ from micrograd_cz import MLP, DAGNetwork, Layer, MatrixMLP, Neuron, backprop, dr
 from micrograd_cz.drawing.elements import Curve
 from micrograd_cz.drawing.views import build_figure
 from tests.drawing import samples
-from tests.drawing.inspection import get_texts, inspect_figure, inspect_picture, list_texts
+from tests.drawing.inspection import (
+    get_bernstein_matrix,
+    get_texts,
+    inspect_figure,
+    inspect_picture,
+    list_texts,
+)
 
 DETAILS = ["full", "labeled", "circuit", "summary", "schematic"]
 SKIP_EDGES = {(3, 1): 0.5, (3, 2): -1, (4, 3): 2, (4, 0): 1, (5, 4): 1, (5, 1): -1, (5, 3): 0.25}
@@ -80,6 +84,7 @@ def test_numbers_appear_at_their_step(net221):
     position = find_position(trace, "dE_dw", 5, 3)
     is_shown = ["∂E/∂w₅₃ = −0.0625" in list_texts(trace, p) for p in (position - 1, position, None)]
     assert is_shown == [False, True, True]
+    assert "∂E/∂w₅₃" not in " ".join(list_texts(trace, position - 1))
 
 
 @pytest.mark.parametrize("detail", ["full", "labeled", "circuit"])
@@ -103,6 +108,28 @@ def test_legend_does_not_reveal_whether_a_neuron_is_blocked():
     assert "blocks the gradient" in first[0]
 
 
+@pytest.mark.parametrize("seed", [29, 35, 41, 45])  # edges that share a lane, and narrow gaps
+def test_every_callout_is_shown_at_its_anchor_and_covers_no_other_active_edge(seed):
+    trace = samples.build_random_trace(seed)
+    view = build_figure(trace, {}, is_stepped=True).view
+    for position in range(2, len(trace), 3):
+        scene = view.get_scene(position)
+        shapes = {group.label: group.elements[0] for group in view.paint(position)}
+        for anchor, *_ in scene.callouts:
+            box = shapes[f"callout-{anchor}"].box
+            target = shapes.get(f"edge-{anchor}") or shapes[f"node-{anchor}"]
+            assert measure_distance(box, target) < (100 if f"leader-{anchor}" in shapes else 16)
+            others = (edge for edge in scene.edges if edge.is_highlighted and edge.id != anchor)
+            assert all(measure_distance(box, shapes[f"edge-{edge.id}"]) > 0 for edge in others)
+
+
+def test_every_output_of_a_deep_network_leads_to_the_error():
+    figure = build_figure(backprop(MLP(1, [1, 1, 2], seed=0), [1], [1, 0]), {})
+    edges = figure.view.get_scene(None).edges
+    assert [edge.source for edge in edges if edge.target == "error"] == ["n4", "n5"]
+    assert inspect_figure(figure)[0].defects == []
+
+
 @pytest.mark.parametrize("detail", ["full", "labeled", "circuit"])
 def test_callout_is_next_to_its_edge_and_marks_old_and_new(detail):
     net = MLP(3, [4, 2], activation="tanh", output="softmax", seed=1)
@@ -123,14 +150,15 @@ def test_callout_is_next_to_its_edge_and_marks_old_and_new(detail):
 
 
 def measure_distance(box, element):
-    """Return the distance from `box` to a Shape, or to the chords of a Curve."""
+    """Return the distance from `box` to a Shape, or to a Curve."""
     if isinstance(element, Curve):
-        knots = element.points[::3]
-        points = np.concatenate([np.linspace(a, b, 20) for a, b in pairwise(knots)])
+        points = get_bernstein_matrix(3, 40) @ [
+            element.points[index : index + 4] for index in range(0, len(element.points) - 1, 3)
+        ]
     else:
         other = element.box
-        points = [np.clip(box.center, other[:2], (other.right, other.bottom))]
-    return min(math.dist(p, np.clip(p, box[:2], (box.right, box.bottom))) for p in points)
+        points = np.clip(box.center, other[:2], (other.right, other.bottom))
+    return np.linalg.norm(points - points.clip(box[:2], (box.right, box.bottom)), axis=-1).min()
 
 
 def test_changed_weight_looks_changed(mazur):
@@ -246,8 +274,6 @@ def test_invalid_network_options_raise(net221):
 
     with pytest.raises(ValueError, match="at most 1,000"):
         draw(MLP(1, [1] * 1200), detail="full")
-    with pytest.raises(ValueError, match="gradients of at most 1,000"):
-        draw(backprop(MLP(40, [30], seed=0), [1] * 40, [0] * 30), detail="full")
     with pytest.raises(TypeError, match="pass it to backprop"):
         draw(backprop(net221, [1, 2], 1), notation="aima")
     with pytest.raises(ValueError, match="not both"):

@@ -17,6 +17,7 @@ type Costs = NDArray[np.float64]
 _SAMPLE_SPACING, _CLEARANCE, _ARROWHEAD_REACH = 8, 2, 16
 _MAX_ANCHOR_POINTS, _MAX_CANDIDATES, _LEADER_SAMPLE_COUNT = 40, 120, 20
 _MAX_GAP_WITHOUT_LEADER = 6
+_CORNER_MARGIN = 4.5  # so that no edge cuts a corner between two of its samples
 _SIDES = (-1j, 1j, -1, 1, -1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j)  # of a point, at which a box may lie
 _GAPS = (3, 14, 24, 36, 50, 66, 86, 110, 140, 180, 230, 300, 400)  # between the point and the box
 # Costs, in points of distance from the preferred position.
@@ -53,7 +54,8 @@ class CalloutPlacer:
                 continue
             paths, costs = paths[is_free], costs[is_free]
             others = self._join_paths(id for id in highlighted if id != callout.anchor)
-            costs += _HIGHLIGHTED_EDGE_COST * (_count_covered(others, paths[:, -1], size) > 0)
+            counts = _count_covered(others, paths[:, -1], size, _CORNER_MARGIN)
+            costs += _HIGHLIGHTED_EDGE_COST * (counts > 0)
 
             # The other costs are slower to compute, so only the best candidates get them.
             best = np.argsort(costs, kind="stable")[:_MAX_CANDIDATES]
@@ -74,7 +76,7 @@ class CalloutPlacer:
             yield Placement(callout, occupied_boxes[-1], leader)
 
     def _list_candidates(self, callout: Callout, size: Size) -> tuple[Points, Costs]:
-        """Return rows of a point of the anchor, the box's nearest point and its center; and costs."""
+        """Return rows (point of the anchor, point of the box, its center), and their costs."""
         if callout.anchor in self._paths:
             path = self._paths[callout.anchor]
             preferred = path[round(callout.fraction * (len(path) - 1))]
@@ -102,9 +104,9 @@ class CalloutPlacer:
         return np.concatenate([np.zeros(0, complex), *paths])
 
 
-def _count_covered(points: Points, centers: Points, size: Size) -> Costs:
-    """Return how many of `points` a box of `size` covers, at each of `centers`."""
-    window = Rect.from_center(Point(0, 0), size).expand(_CLEARANCE, _CLEARANCE)
+def _count_covered(points: Points, centers: Points, size: Size, margin: float = 0) -> Costs:
+    """Return how many of `points` a box of `size` and `margin` covers, at each of `centers`."""
+    window = Rect.from_center(Point(0, 0), size).expand(margin, margin)
     counts: Costs = _is_inside(points - centers[:, None], window).sum(axis=1, dtype=float)
     return counts
 

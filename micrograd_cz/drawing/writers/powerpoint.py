@@ -5,6 +5,7 @@ import locale
 from pathlib import Path
 
 lazy import pptx
+lazy from PIL import Image
 lazy from pptx.dml.color import RGBColor
 lazy from pptx.opc.constants import RELATIONSHIP_TYPE
 lazy from pptx.oxml.ns import qn
@@ -21,6 +22,7 @@ from .images import render_png
 _SLIDE_WIDTH, _SLIDE_HEIGHT = 12_192_000, 6_858_000  # in EMU: 13⅓ × 7½ inches
 _TITLE_ONLY_LAYOUT_INDEX, _TITLE_HEIGHT = 5, 1_000_000
 _MAX_PROPERTY_LENGTH = 255
+_MAX_LOSSLESS_BYTES = 10_000_000  # of all pictures, so that a deck can be sent by mail
 
 
 def write_powerpoint(deck: Deck, path: Path) -> None:
@@ -34,7 +36,10 @@ def write_powerpoint(deck: Deck, path: Path) -> None:
     width, height = (round(scale * side) for side in deck.figure.size)
     box = [*map(Emu, ((_SLIDE_WIDTH - width) // 2, (_SLIDE_HEIGHT - height) // 2, width, height))]
     background = bytes.fromhex(deck.figure.theme.colors["background"].removeprefix("#"))
-    for slide, png in zip(deck.slides, render_png(deck.build_frames(SLIDE_SIZE))):
+    pngs = render_png(deck.build_frames(SLIDE_SIZE))
+    if sum(map(len, pngs)) > _MAX_LOSSLESS_BYTES and not deck.figure.theme.transparent:
+        pngs = [*map(_reduce_colors, pngs)]
+    for slide, png in zip(deck.slides, pngs):
         page = presentation.slides.add_slide(presentation.slide_layouts[_TITLE_ONLY_LAYOUT_INDEX])
         page.background.fill.solid()
         page.background.fill.fore_color.rgb = RGBColor(*background)  # type: ignore[no-untyped-call]
@@ -52,6 +57,13 @@ def write_powerpoint(deck: Deck, path: Path) -> None:
     buffer = io.BytesIO()
     presentation.save(buffer)
     save_file(path, buffer.getvalue(), deck.overwrite)
+
+
+def _reduce_colors(png: bytes) -> bytes:
+    """Return `png` in 256 colors. Of Pillow's methods, only median cut keeps a heat map smooth."""
+    image, buffer = Image.open(io.BytesIO(png)).convert("RGB"), io.BytesIO()
+    image.quantize(method=Image.Quantize.MEDIANCUT).save(buffer, "PNG")
+    return buffer.getvalue()
 
 
 def _create_presentation() -> Presentation:

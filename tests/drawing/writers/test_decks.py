@@ -1,23 +1,31 @@
 """The Beamer and PowerPoint writers."""
 
+import io
 import re
 import shutil
 import sys
 
+import numpy as np
 import pptx
 import pytest
+from PIL import Image
 from pytest import approx
 
-from micrograd_cz import MatrixMLP, Value, backprop, save_steps
-from tests.documents.printing import compile_latex
-from tests.drawing.inspection import inspect_pdf
+from micrograd_cz import MLP, MatrixMLP, Value, backprop, record_training, save_steps
+from tests.documents.printing import compile_latex, read_pages
 from tests.helpers import build_square_example
 
 MARKUP = r"50% & $x_1$ \end{frame} #{ <b>"
 
 
+@pytest.fixture
+def run():
+    net = MLP(2, [2, 1], activation="tanh", seed=0)
+    return record_training(net, [[0, 1], [1, 0], [1, 1]], [1, 1, 0], 0.1, epochs=2)
+
+
 def compile_deck(executable, path):
-    return [page.text for page in inspect_pdf(compile_latex(executable, path).read_bytes())]
+    return read_pages(compile_latex(executable, path), margin=0)
 
 
 def test_powerpoint_has_the_equation_in_each_slides_notes(tmp_path):
@@ -65,6 +73,25 @@ def test_overwrite_replaces_a_users_file(tmp_path, name):
     assert (tmp_path / name).read_bytes() != b"mine"
 
 
+def test_large_powerpoint_has_smaller_pictures_that_look_the_same(tmp_path, monkeypatch, run):
+    def read_picture():
+        save_steps(run, tmp_path / "a.pptx", steps=range(1, 2), size=(640, 360))
+        png = pptx.Presentation(tmp_path / "a.pptx").slides[0].shapes[1].image.blob
+        return len(png), np.asarray(Image.open(io.BytesIO(png)).convert("RGB"), dtype=int)
+
+    lossless_size, expected = read_picture()
+    monkeypatch.setattr("micrograd_cz.drawing.writers.powerpoint._MAX_LOSSLESS_BYTES", 0)
+    size, pixels = read_picture()
+    assert size < 0.6 * lossless_size
+    assert abs(pixels - expected).mean() < 1
+
+
+def test_beamer_deck_states_a_runs_numbers_once(find_executable, tmp_path, run):
+    save_steps(run, tmp_path / "a.tex", steps=range(1, 2))
+    [page] = compile_deck(find_executable("pdflatex"), tmp_path / "a.tex")
+    assert page.count("Epoch1of2") == 1
+
+
 def test_powerpoint_without_its_extra_raises(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pptx", None)
     with pytest.raises(ImportError, match="python-pptx"):
@@ -99,7 +126,7 @@ def test_copy_of_a_beamer_deck_keeps_its_pictures(tmp_path):
     save_steps(root, tmp_path / "a.tex", steps=range(1))
     for name, page_count in {"copy.tex": 3, "a.tex": 1}.items():
         [picture_name] = re.findall(r"\{(a-\w+\.pdf)\}", (tmp_path / name).read_text("utf-8"))
-        assert len(inspect_pdf((tmp_path / picture_name).read_bytes())) == page_count
+        assert len(read_pages(tmp_path / picture_name, margin=0)) == page_count
 
 
 def test_blank_deck_has_no_computed_number(tmp_path):

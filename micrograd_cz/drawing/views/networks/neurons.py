@@ -33,7 +33,7 @@ class NeuronView(SceneView):
         self.model, self._max_layer_size = model, max_layer_size
         self.shows_results &= model.has_results
         self.is_elided = any(len(layer) > max_layer_size for layer in model.graph.layers)
-        self._field_column_counts = [1] * (len(model.graph.layers) + 1)
+        self._column_counts: dict[str, int] = {}  # of the fields of a node, by its id
         sizes = [min(len(layer), max_layer_size) for layer in model.graph.layers]
         edge_count = min(model.graph.weight_count, sum(sizes) * max_layer_size)
         if sum(sizes) > MAX_NODES or edge_count > MAX_EDGES:
@@ -92,21 +92,14 @@ class NeuronView(SceneView):
             columns += [[]] if len(columns) <= _MAX_LAYERS_BEFORE_ERROR else []
             columns[-1].append(error)
         scene = self.make_scene(state, columns, ids)
-        nodes = [
-            *(
-                make_text_node(f"heading{i}", [Span(x, "muted")])
-                for i, x in enumerate(self.headings)
-            ),
-            *(
-                node._replace(column_count=count)
-                for column, count in zip(columns, self._field_column_counts)
-                for node in column
-            ),
-        ]
+        headings = [[Span(text, "muted")] for text in self.headings]
+        nodes = [make_text_node(f"heading{depth}", text) for depth, text in enumerate(headings)]
+        nodes += [*column for column in columns]
         return Scene([*nodes, *scene.nodes], [*scene.edges, *error_edges], scene.callouts), columns
 
     def get_scene(self, position: int | None) -> Scene:
-        return self._build_scene(StepState.from_position(self.model, position))[0]
+        scene, _ = self._build_scene(StepState.from_position(self.model, position))
+        return _set_column_counts(scene, self._column_counts)
 
     @cached_property
     def final_states(self) -> list[StepState]:
@@ -130,22 +123,20 @@ class NeuronView(SceneView):
         headings = [f"heading{depth}" for depth in range(len(self.headings))]
         gaps = self.gaps._replace(last_fraction=0.4 if column_ids[-1] == [ERROR_ID] else 1)
 
-        def create_layout(counts: Sequence[int]) -> ColumnLayout:
-            counts_by_id = {id: count for ids, count in zip(column_ids, counts) for id in ids}
-            sizes = self._measure([_set_column_counts(each, counts_by_id) for each in scenes])
+        def create_layout(counts: dict[str, int]) -> ColumnLayout:
+            sizes = self._measure([_set_column_counts(each, counts) for each in scenes])
             return ColumnLayout(scenes[0], sizes, model.direction, column_ids, headings, gaps)
 
-        def compute_scale(counts: Sequence[int]) -> float:
-            return min(layouts[counts].measure(self.gaps.minimum).compute_scale(bounds), 1)
+        def compute_scale(layout: ColumnLayout) -> float:
+            return min(layout.measure(gaps.minimum).compute_scale(bounds), 1)
 
         # The fields of a tall layer's neurons are set side by side, so that the layer fits.
-        single = (1,) * len(columns)
-        layouts: dict[Sequence[int], ColumnLayout] = {single: create_layout(single)}
-        if model.direction in ("LR", "RL") and compute_scale(single) < 1:
-            candidates = _list_column_counts(columns, bounds.height - 40 * bool(headings))
-            layouts |= {each: create_layout(each) for each in dict.fromkeys(candidates)}
-        self._field_column_counts = [*(best := max(layouts, key=compute_scale))]
-        layout = layouts[best].arrange(bounds)
+        best = create_layout({})
+        if model.direction in ("LR", "RL") and compute_scale(best) < 1:
+            for counts in _list_column_counts(columns, bounds.height - 40 * bool(headings)):
+                if compute_scale(candidate := create_layout(counts)) > compute_scale(best):
+                    best, self._column_counts = candidate, counts
+        layout = best.arrange(bounds)
         # Callouts may also have the height that a wide network leaves empty on a slide.
         free_height = layout.size.width * bounds.height / bounds.width - layout.size.height
         self.callout_space = max(self.callout_space, min(free_height, model.callout_space))
@@ -163,7 +154,7 @@ def _set_column_counts(scene: Scene, counts: dict[str, int]) -> Scene:
 
 def _list_column_counts(
     layers: Sequence[Sequence[SceneNode]], max_height: float
-) -> Iterable[tuple[int, ...]]:
+) -> Iterable[dict[str, int]]:
     """Yield, for several heights, the fewest columns of fields with which each layer has it."""
     heights = [
         {
@@ -175,5 +166,9 @@ def _list_column_counts(
         }
         for layer in layers
     ]
-    for factor in _HEIGHT_FACTORS:
-        yield tuple(min(each, key=lambda n: max(each[n], factor * max_height)) for each in heights)
+    candidates = (
+        tuple(min(each, key=lambda n: max(each[n], factor * max_height)) for each in heights)
+        for factor in _HEIGHT_FACTORS
+    )
+    for counts in dict.fromkeys(candidates):
+        yield {node.id: count for layer, count in zip(layers, counts) for node in layer}
