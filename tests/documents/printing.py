@@ -7,6 +7,7 @@ import unicodedata
 from xml.etree import ElementTree
 
 import pytest
+from pdfminer.layout import LTChar, LTContainer
 from pdfminer.pdfpage import PDFPage
 
 OFFLINE_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -32,6 +33,14 @@ def compile_latex(executable, path):
     assert "Overfull" not in log
     assert "Missing character" not in log
     return path.with_name("out.pdf")
+
+
+def iterate_characters(item):
+    if isinstance(item, LTChar):
+        yield item
+    elif isinstance(item, LTContainer):
+        for child in item:
+            yield from iterate_characters(child)
 
 
 def read_pages(path, margin=MARGIN):

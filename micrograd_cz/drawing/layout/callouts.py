@@ -61,9 +61,11 @@ class CalloutPlacer:
             best = np.argsort(costs, kind="stable")[:_MAX_CANDIDATES]
             (starts, ends, centers), costs = paths[best].T, costs[best]
             costs += self._compute_edge_costs(callout.anchor, centers, size)
-            leaders = np.linspace(starts, ends, _LEADER_SAMPLE_COUNT)[1:]
+            leaders = np.linspace(starts, ends, _LEADER_SAMPLE_COUNT)
+            leaders[abs(leaders - starts) <= _MAX_GAP_WITHOUT_LEADER] = math.nan
             for box in occupied_boxes:
-                costs += _HIDDEN_LEADER_COST * _is_inside(leaders, box).any(axis=0)
+                is_hidden = _is_inside(leaders, box.expand(_CLEARANCE, _CLEARANCE)).any(axis=0)
+                costs += _HIDDEN_LEADER_COST * is_hidden
             start, end, center = (
                 Point(x.real, x.imag) for x in paths[best[costs.argmin()]].tolist()
             )

@@ -165,6 +165,7 @@ class ColumnLayout:
     def _get_port(self, id: str, box: Rect, toward: Point, offset: float = 0) -> Point:
         if self._shapes.get(id) == "circle":
             return box.center.move_toward(toward, box.width / 2)
+        box = box.expand(_CLEARANCE, 0) if self._shapes.get(id) == "text" else box
         return Point(box.right if toward.x > box.center.x else box.left, box.center.y + offset)
 
     def _route_edges(

@@ -139,7 +139,7 @@ class NeuronView(SceneView):
         layout = best.arrange(bounds)
         # Callouts may also have the height that a wide network leaves empty on a slide.
         free_height = layout.size.width * bounds.height / bounds.width - layout.size.height
-        self.callout_space = max(self.callout_space, min(free_height, model.callout_space))
+        self.callout_space = max(self.callout_space, min(free_height, 2 * self.callout_space))
         return layout
 
 
