@@ -17,12 +17,12 @@ type Costs = NDArray[np.float64]
 _SAMPLE_SPACING, _CLEARANCE, _ARROWHEAD_REACH = 8, 2, 16
 _MAX_ANCHOR_POINTS, _MAX_CANDIDATES, _LEADER_SAMPLE_COUNT = 40, 120, 20
 _MAX_GAP_WITHOUT_LEADER = 6
-_CORNER_MARGIN = 4.5  # so that no edge cuts a corner between two of its samples
+_EDGE_MARGIN = 7  # around a highlighted edge: for its arrowhead, and the spacing of its samples
 _SIDES = (-1j, 1j, -1, 1, -1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j)  # of a point, at which a box may lie
 _GAPS = (3, 14, 24, 36, 50, 66, 86, 110, 140, 180, 230, 300, 400)  # between the point and the box
 # Costs, in points of distance from the preferred position.
 _SIDE_COST, _GAP_COST, _EDGE_SAMPLE_COST = 10, 3, 3
-_ARROWHEAD_COST, _HIDDEN_LEADER_COST, _HIGHLIGHTED_EDGE_COST = 150, 600, 1000
+_ARROWHEAD_COST, _HIDDEN_LEADER_COST, _HIGHLIGHTED_EDGE_COST = 150, 600, 10_000
 
 
 class Placement(NamedTuple):
@@ -54,7 +54,7 @@ class CalloutPlacer:
                 continue
             paths, costs = paths[is_free], costs[is_free]
             others = self._join_paths(id for id in highlighted if id != callout.anchor)
-            counts = _count_covered(others, paths[:, -1], size, _CORNER_MARGIN)
+            counts = _count_covered(others, paths[:, -1], size, _EDGE_MARGIN)
             costs += _HIGHLIGHTED_EDGE_COST * (counts > 0)
 
             # The other costs are slower to compute, so only the best candidates get them.
@@ -82,6 +82,7 @@ class CalloutPlacer:
         if callout.anchor in self._paths:
             path = self._paths[callout.anchor]
             preferred = path[round(callout.fraction * (len(path) - 1))]
+            path = path[2:-2]  # a leader from either end would run along a node
         else:
             box = self._boxes[callout.anchor]
             xs, ys = (box.left, box.right, box.right, box.left), [box.top] * 2 + [box.bottom] * 2

@@ -48,7 +48,7 @@ class SceneView(View):
 
     def paint(self, position: int | None) -> list[Element]:
         scene, (_, boxes, routes) = self.get_scene(position), self.layout
-        parts = [
+        parts: list[tuple[str, Iterable[Element]]] = [
             (f"edge-{edge.id}", [paint_edge(edge, routes[edge.id].points)])
             for edge in sorted(scene.edges, key=lambda edge: edge.is_highlighted)
         ]
