@@ -61,7 +61,7 @@ class CalloutPlacer:
             best = np.argsort(costs, kind="stable")[:_MAX_CANDIDATES]
             (starts, ends, centers), costs = paths[best].T, costs[best]
             costs += self._compute_edge_costs(callout.anchor, centers, size)
-            leaders = np.linspace(starts, ends, _LEADER_SAMPLE_COUNT)
+            leaders = np.linspace(starts, ends, _LEADER_SAMPLE_COUNT, dtype=np.complex128)
             leaders[abs(leaders - starts) <= _MAX_GAP_WITHOUT_LEADER] = math.nan
             for box in occupied_boxes:
                 is_hidden = _is_inside(leaders, box.expand(_CLEARANCE, _CLEARANCE)).any(axis=0)
@@ -82,7 +82,7 @@ class CalloutPlacer:
         if callout.anchor in self._paths:
             path = self._paths[callout.anchor]
             preferred = path[round(callout.fraction * (len(path) - 1))]
-            path = path[2:-2]  # a leader from either end would run along a node
+            path = path[~_is_near_end(path)]  # a leader from there would run along a node
         else:
             box = self._boxes[callout.anchor]
             xs, ys = (box.left, box.right, box.right, box.left), [box.top] * 2 + [box.bottom] * 2
@@ -98,9 +98,8 @@ class CalloutPlacer:
     def _compute_edge_costs(self, anchor: str, centers: Points, size: Size) -> Costs:
         """Return the cost of covering other edges, and either end of the edge `anchor`."""
         path, others = self._join_paths([anchor]), self._join_paths(self._paths.keys() - {anchor})
-        ends = path[np.minimum(abs(path - path[:1]), abs(path - path[-1:])) < _ARROWHEAD_REACH]
         costs = _EDGE_SAMPLE_COST * _count_covered(others, centers, size)
-        return costs + _ARROWHEAD_COST * (_count_covered(ends, centers, size) > 0)
+        return costs + _ARROWHEAD_COST * (_count_covered(path[_is_near_end(path)], centers, size) > 0)
 
     def _join_paths(self, ids: Iterable[str]) -> Points:
         paths = (self._paths[id] for id in ids if id in self._paths)
@@ -112,6 +111,10 @@ def _count_covered(points: Points, centers: Points, size: Size, margin: float = 
     window = Rect.from_center(Point(0, 0), size).expand(margin, margin)
     counts: Costs = _is_inside(points - centers[:, None], window).sum(axis=1, dtype=float)
     return counts
+
+
+def _is_near_end(path: Points) -> NDArray[np.bool]:
+    return (abs(path - path[:1]) < _ARROWHEAD_REACH) | (abs(path - path[-1:]) < _ARROWHEAD_REACH)
 
 
 def _is_inside(points: Points, box: Rect) -> NDArray[np.bool]:
