@@ -8,7 +8,7 @@ from typing import Unpack
 from .derivatives.foreign import import_graph
 from .drawing.figure import Subject, View
 from .drawing.geometry import DIRECTIONS, Direction
-from .drawing.options import DrawOptions, get_title
+from .drawing.options import DrawOptions
 from .drawing.picture import Picture
 from .drawing.theme import get_theme
 from .drawing.views import Drawable, create_views, select_figure
@@ -16,7 +16,7 @@ from .drawing.views.graphs.model import GraphModel, Overlay
 from .drawing.views.graphs.nodes import export_graph
 from .drawing.writers.deck import Deck, write_pdf
 from .drawing.writers.dot import write_statements
-from .drawing.writers.frame import Frame, validate_pixel_bounds
+from .drawing.writers.frame import Frame
 from .drawing.writers.images import IMAGE_WRITERS, ImageFormat, validate_image_path
 from .engine import Value, toposort
 from .stepping.graph.stepper import Stepper
@@ -70,7 +70,6 @@ def draw(
                 f"save_steps writes a {suffix} file"
             )
         validate_image_path(path)
-    pixel_bounds = validate_pixel_bounds(options.get("size"))
     if step is None and (
         isinstance(thing, Stepper) or (isinstance(thing, BackpropTrace) and thing.position)
     ):
@@ -81,7 +80,7 @@ def draw(
         subject, views = _create_stepped_views(thing, options)
         step = validate_integer("step", step, 0, subject.step_count)
     figure = select_figure(subject, views, options)
-    frame = Frame.from_figure(figure, step, pixel_bounds)
+    frame = Frame.from_figure(figure, step)
     picture = Picture(frame, figure.view.notice, follows_system_theme="theme" not in options)
     if path is not None:
         picture.save(path)
@@ -127,24 +126,18 @@ def save_steps(
             "Select some with steps=range(start, stop)"
         )
     seconds = validate_positive("seconds", subject.frame_seconds if seconds is None else seconds)
-    pixel_bounds = validate_pixel_bounds(options.get("size"))
     slides = [subject.get_slide(position) for position in positions]
-    if suffix in (".html", ".tex"):  # these typeset the title and the equation themselves
-        area = PICTURE_AREA if suffix == ".html" else compute_picture_area(slides, subject.style)
-        figure = select_figure(
-            subject, views, {**options, "title": ""}, has_caption=False, slide_size=area
-        )
-    else:
-        figure = select_figure(subject, views, options)
-    title = get_title(options)
+    picture_area = PICTURE_AREA if suffix == ".html" else None
+    if suffix == ".tex":
+        picture_area = compute_picture_area(slides, subject.style)
+    figure = select_figure(subject, views, options, picture_area)
     deck = Deck(
         figure,
         slides,
-        title_line=subject.title if title is None else title,
-        subtitle_line=subject.subtitle if title is None else (),
+        title_line=figure.title,
+        subtitle_line=figure.subtitle,
         style=subject.style,
         seconds=seconds,
-        pixel_bounds=pixel_bounds,
         follows_system_theme="theme" not in options,
         starts_in_practice_mode=practice,
         overwrite=validate_boolean("overwrite", overwrite),

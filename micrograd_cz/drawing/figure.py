@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from ..symbolic.expressions import Line
 from ..symbolic.style import DEFAULT_STYLE, Style
+from ..utils.formatting import truncate_text
 from .elements import Element, Group, Shape, TextBox
 from .geometry import Direction, Point, Rect, Size
-from .options import DrawOptions, get_title
+from .options import DrawOptions
 from .scene import Scene
 from .text import Spans, join_entries, make_span, measure_blocks
 from .theme import FONT_SIZE, TITLE_FONT_SIZE, get_theme
@@ -18,6 +19,7 @@ SLIDE_SIZE = Size(1920, 1080)  # in pixels
 # The size of text on a slide: comfortable, the usual target, and the least that is legible.
 LARGE_TEXT_PIXELS, TARGET_TEXT_PIXELS, MIN_TEXT_PIXELS = 28, 24, 20
 _MARGIN, _SECTION_GAP, _PANEL_PADDING = 16, 14, Size(16, 7)
+_MAX_TITLE_LENGTH = 300
 _TEXT_WIDTHS = (720, 1100)  # at which text may wrap under a narrow body
 
 
@@ -107,26 +109,28 @@ class _TextSizes(NamedTuple):
 
 
 class Figure:
-    """Nothing moves between the frames of a figure, and they all have its `size`, in points."""
+    """Nothing moves between the frames of a figure, and they all have its `size`, in points.
+
+    With a `picture_area`, in pixels, a writer typesets the title and the caption outside that area.
+    """
 
     def __init__(
-        self,
-        subject: Subject,
-        view: View,
-        options: DrawOptions,
-        has_caption: bool,
-        slide_size: Size,
+        self, subject: Subject, view: View, options: DrawOptions, picture_area: Size | None
     ) -> None:
-        self.subject, self.view, self._slide_size = subject, view, slide_size
+        self.subject, self.view = subject, view
+        self._slide_size = slide_size = picture_area or SLIDE_SIZE
         self.theme = get_theme(options.get("theme", "light"), options.get("transparent", False))
-        title, has_legend = get_title(options), options.get("legend", True)
-        self.title = subject.title if title is None else title
-        self.subtitle = subject.subtitle if title is None else ()
-        self._title, self._subtitle = self._typeset([self.title]), self._typeset([self.subtitle])
-        self._legend = (join_entries(view.legend),) if has_legend and view.legend else ()
-        self._footnote = (footnote,) if (footnote := view.get_footnote(None)) else ()
-        captions = subject.get_largest_captions() if has_caption else ()
+        self.pixel_bounds = Size(*size) if (size := options.get("size")) else None
+        self.title, self.subtitle = subject.title, subject.subtitle
+        if (title := options.get("title")) is not None:
+            self.title, self.subtitle = [truncate_text(str(title), _MAX_TITLE_LENGTH)], ()
+        self._title = () if picture_area else self._typeset([self.title])
+        self._subtitle = () if picture_area else self._typeset([self.subtitle])
+        captions = () if picture_area else subject.get_largest_captions()
         self._captions = [*map(self._typeset, captions)]
+        has_legend = options.get("legend", True) and view.legend
+        self._legend = (join_entries(view.legend),) if has_legend else ()
+        self._footnote = (footnote,) if (footnote := view.get_footnote(None)) else ()
 
         # The largest canvas whose text still reaches the target on a slide.
         page = Size(*(side * FONT_SIZE / TARGET_TEXT_PIXELS - 2 for side in slide_size))

@@ -3,15 +3,13 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Literal, TypedDict, get_args
 
-from ..symbolic.expressions import Line
-from ..utils.formatting import truncate_text
-from ..utils.validation import validate_boolean, validate_choice
+from ..utils.validation import validate_boolean, validate_choice, validate_integer
 from .geometry import DIRECTIONS, Direction
 from .theme import ThemeName
 
 type Detail = Literal["full", "circuit", "labeled", "summary", "schematic"]
 
-_MAX_TITLE_LENGTH = 300
+_MIN_SIDE_PIXELS, _MAX_SIDE_PIXELS = 100, 8000
 
 
 class DrawOptions(TypedDict, total=False):
@@ -46,12 +44,11 @@ def validate_options(options: DrawOptions) -> None:
         validate_boolean(name, options.get(name, False))
     if options.get("compact") is not None:
         validate_boolean("compact", options["compact"])
-
-
-def get_title(options: DrawOptions) -> Line | None:
-    """Return the user's title, or None for the default."""
-    title = options.get("title")
-    return None if title is None else [truncate_text(str(title), _MAX_TITLE_LENGTH)]
+    if (size := options.get("size")) is not None:
+        if not isinstance(size, tuple | list) or len(size) != 2:
+            raise TypeError(f"size must be a pair (width, height) in pixels; got {size!r:.60}")
+        for name, side in zip(("width", "height"), size):
+            validate_integer(f"the {name} in size", side, _MIN_SIDE_PIXELS, _MAX_SIDE_PIXELS)
 
 
 def reject_options(

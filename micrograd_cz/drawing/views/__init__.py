@@ -10,7 +10,7 @@ from ...stepping.explanations.gradient import GradientExplanation
 from ...stepping.explanations.perturbation import Perturbation
 from ...stepping.graph.stepper import Stepper
 from ...stepping.network.trace import BackpropTrace
-from ..figure import MIN_TEXT_PIXELS, SLIDE_SIZE, Figure, Subject, View
+from ..figure import MIN_TEXT_PIXELS, Figure, Subject, View
 from ..geometry import Size
 from ..options import DrawOptions, validate_options
 from .explanations import create_explanation_views
@@ -54,19 +54,14 @@ def create_views(
 
 
 def select_figure(
-    subject: Subject,
-    views: Iterable[View],
-    options: DrawOptions,
-    *,
-    has_caption: bool = True,
-    slide_size: Size = SLIDE_SIZE,
+    subject: Subject, views: Iterable[View], options: DrawOptions, picture_area: Size | None = None
 ) -> Figure:
-    """Return the figure of the first of `views` that is legible in `slide_size` pixels."""
+    """Return the figure of the first of `views` that is legible on a slide."""
     figures: list[Figure] = []
     for view in views:
         if view.is_fallback and any(each.text_pixels >= MIN_TEXT_PIXELS for each in figures):
             break
-        figure = Figure(subject, view, options, has_caption, slide_size)
+        figure = Figure(subject, view, options, picture_area)
         if figure.text_pixels >= view.required_pixels:
             return figure
         figures.append(figure)

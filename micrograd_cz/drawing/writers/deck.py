@@ -24,7 +24,6 @@ class Deck:
     subtitle_line: Line
     style: Style
     seconds: float  # the duration of a slide during playback
-    pixel_bounds: Size | None
     follows_system_theme: bool
     starts_in_practice_mode: bool
     overwrite: bool
@@ -34,8 +33,8 @@ class Deck:
         return to_text(self.title_line, self.style)
 
     def build_frames(self, default_pixel_bounds: Size | None = None) -> list[Frame]:
-        pixel_bounds = self.pixel_bounds or default_pixel_bounds
-        return [Frame.from_figure(self.figure, each.position, pixel_bounds) for each in self.slides]
+        positions = (slide.position for slide in self.slides)
+        return [Frame.from_figure(self.figure, each, default_pixel_bounds) for each in positions]
 
     def describe_slide(self, slide: Slide) -> str:
         """Return the heading and the equations of `slide` as plain text."""

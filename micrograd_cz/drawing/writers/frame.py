@@ -7,7 +7,6 @@ from typing import Self
 
 from ...symbolic.text import to_text
 from ...utils.formatting import truncate_text
-from ...utils.validation import validate_integer
 from ..elements import Element, Group, TextBox
 from ..figure import Figure
 from ..geometry import Size
@@ -15,7 +14,6 @@ from ..text import to_plain_text
 from ..theme import Theme
 from .dot import write_dot
 
-_MIN_SIDE_PIXELS, _MAX_SIDE_PIXELS = 100, 8000
 _MAX_DESCRIPTION_LENGTH = 2_000
 
 
@@ -29,12 +27,14 @@ class Frame:
     write_dot: Callable[[], str] = str
 
     @classmethod
-    def from_figure(cls, figure: Figure, position: int | None, pixel_bounds: Size | None) -> Self:
+    def from_figure(
+        cls, figure: Figure, position: int | None, default_pixel_bounds: Size | None = None
+    ) -> Self:
         return cls(
             figure.get_elements(position),
             figure.size,
             figure.theme,
-            pixel_bounds,
+            figure.pixel_bounds or default_pixel_bounds,
             figure.subject.alternative_title,
             partial(_export_figure, figure, position),
         )
@@ -57,16 +57,3 @@ def _read_text(element: Element) -> str:
 def _export_figure(figure: Figure, position: int | None) -> str:
     scene, subject = figure.view.get_graph(position), figure.subject
     return write_dot(scene, figure.theme, subject.direction, to_text(figure.title, subject.style))
-
-
-def validate_pixel_bounds(size: Sequence[int] | None) -> Size | None:
-    """Return the option `size` as a Size."""
-    if size is None:
-        return None
-    if not isinstance(size, tuple | list) or len(size) != 2:
-        raise TypeError(f"size must be a pair (width, height) in pixels; got {size!r:.60}")
-    width, height = (
-        validate_integer(f"the {name} in size", side, _MIN_SIDE_PIXELS, _MAX_SIDE_PIXELS)
-        for name, side in zip(Size._fields, size)
-    )
-    return Size(width, height)

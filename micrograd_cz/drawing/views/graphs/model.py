@@ -96,7 +96,8 @@ class GraphModel(Model):
             raise TypeError(f"groups must map names to lists of nodes; got {groups!r:.60}")
         names: dict[Value, str] = {}
         for name, members in groups.items():
-            for member in members if isinstance(members, list | tuple | set) else [members]:
+            is_single = isinstance(members, str) or not isinstance(members, Iterable)
+            for member in [members] if is_single else members:
                 if isinstance(member, Value) and self.names.is_literal(member):
                     continue  # it is part of its gate
                 node = self.names.find_node(member, f"a member of groups[{name!r}]")  # type: ignore[arg-type]
