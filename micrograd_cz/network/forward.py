@@ -43,7 +43,7 @@ class ForwardPass:
         gradients = [np.empty_like(W) for W in weights]
         dtype = weights[0].dtype
         # Page faults cost more than the arithmetic, so even a small job reuses its arrays.
-        chunk_size = min(get_rows_per_chunk(architecture, dtype), max(len(X) // 16, 256))
+        chunk_size = min(get_rows_per_chunk(architecture, dtype), max(len(X) // 16, 1024))
         for start in range(0, len(X), chunk_size):
             rows = slice(start, start + chunk_size)
             if (p := len(X[rows])) < chunk_size or start == 0:  # otherwise the arrays are reused
