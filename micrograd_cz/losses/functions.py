@@ -99,7 +99,7 @@ def _to_rows(x: Any, name: str, is_one_sample: Callable[[Row], bool]) -> list[Ro
     """Return a row of Values for each sample. `is_one_sample` decides for a flat list."""
     if not _is_iterable(x):
         return [[to_value(x)]]
-    if not (items := to_items(x, name)):
+    if len(items := to_items(x, name)) == 0:
         raise ValueError(f"{name} must have at least one sample; got none")
     if not any(map(_is_iterable, items)):
         values = to_values(items)

@@ -24,7 +24,7 @@ type LossChoice = str | Callable[..., Value] | None
 
 
 class ClassTargets(Sample):
-    """A classifier's row of targets. In `y[d]` and in `d == 2`, it stands for its class."""
+    """A classifier's row of targets. In `y[d]`, `d == 2` and `if d`, it stands for its class."""
 
     @property
     def class_index(self) -> Value:
@@ -34,6 +34,9 @@ class ClassTargets(Sample):
 
     def __index__(self) -> int:
         return self.class_index.__index__()
+
+    def __bool__(self) -> bool:
+        return bool(self.class_index)
 
     def __eq__(self, other: object) -> bool:
         return super().__eq__(other) if isinstance(other, list) else other == self.class_index.data

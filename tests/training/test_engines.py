@@ -420,3 +420,30 @@ def test_schedule_reads_the_state_that_the_loss_has_reached():
 
     train(net, [0] * 4, [0] * 4, lambda t: 1.0 + call_count, 1, count_call, batch_size=1)
     assert net.weights()[0][0, 0] == -(1 + 2 + 3 + 4)
+
+
+def test_class_target_is_true_as_its_number_is():
+    def compute_loss(y, d):
+        return -y[d].log() * (3 if d else 1)
+
+    net = MLP(1, [2], output="softmax", init="small", seed=0)
+    net.set_weights([np.zeros((2, 2))])
+    history = train(net, [[1], [2]], [0, 1], 0.1, 1, loss=compute_loss)
+    assert history.loss[0] == approx((1 + 3) * np.log(2) / 2)
+
+
+def test_parameter_with_its_own_data_property_raises():
+    class Clamped(Value):
+        data = Value.data.setter(lambda self, number: Value.data.fset(self, min(number, 1)))
+
+    class Line(Module):
+        slope = Clamped(0.5)
+
+        def __call__(self, x):
+            return self.slope * x[0]
+
+        def parameters(self):
+            return [self.slope]
+
+    with pytest.raises(TypeError, match=r"`data` property of Clamped"):
+        train(Line(), [1], [5])

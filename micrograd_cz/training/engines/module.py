@@ -128,6 +128,11 @@ def _validate_parameters(module: Module) -> list[Value]:
         if not isinstance(parameter, Value):
             reject_foreign_node(parameter)
             raise TypeError(f"{name} must return a flat list of Values; got {parameter!r:.60}")
+        if type(parameter).data is not Value.data:
+            raise TypeError(
+                f"train updates parameters as an array, so it cannot call the `data` property of "
+                f"{type(parameter).__name__}; apply that constraint in a callback"
+            )
         if parameter.op is not None:
             raise ValueError(
                 f"{name} must return leaf Values; got the result of {parameter.op.name} at index "
