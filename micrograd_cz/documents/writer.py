@@ -36,8 +36,8 @@ class Writer(ABC):
     @abstractmethod
     def render_columns(self, columns: Columns) -> str: ...
 
-    def render_paragraph(self, line: Line) -> str:
-        return self.render_inline(line)
+    @abstractmethod
+    def render_paragraph(self, line: Line) -> str: ...
 
     def render_image(self, image: Image) -> str:
         return ""

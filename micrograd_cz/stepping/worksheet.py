@@ -26,33 +26,35 @@ MAX_SPACE_ROWS = 6
 SPACE_ROW_HEIGHT = 2.2  # of a handwritten line, in em
 
 
-class Worksheet(Text):
-    """A string that prints without quotes, and that Jupyter typesets."""
+class _Sheet:
+    """What a worksheet has in every format. Jupyter typesets its equations."""
 
     _format: Format
     _repr_markdown_: Callable[[], str]
 
     def save(self, path: PathLike, overwrite: bool = False) -> None:
-        """Write the worksheet in UTF-8. The suffix of `path` must not name another format.
+        """Write the PDF, or the text in UTF-8. The suffix of `path` must not name another format.
 
         Without `overwrite`, a .tex or .md file that has been edited is not replaced.
         """
-        _validate_suffix(path, self._format)
-        save_file(path, self.encode(), overwrite)
+        format = self._format
+        named_format = FORMATS_BY_SUFFIX.get(Path(path).suffix.lower(), format)
+        if named_format != format and (named_format != "text" or format == "pdf"):
+            raise ValueError(
+                f'a {format} worksheet cannot be saved as {path}; use worksheet("{named_format}")'
+            )
+        save_file(path, self if isinstance(self, bytes) else str(self).encode(), overwrite)
+
+
+class Worksheet(_Sheet, Text):
+    """A string that prints without quotes."""
 
     def __reduce__(self) -> tuple[type[str], tuple[str]]:
         return str, (self.to_text(),)
 
 
-class PdfWorksheet(bytes):
-    """The content of a PDF file. Jupyter typesets its equations."""
-
-    _repr_markdown_: Callable[[], str]
-
-    def save(self, path: PathLike, overwrite: bool = False) -> None:
-        """Write the PDF. The suffix of `path` must not name another format."""
-        _validate_suffix(path, "pdf")
-        save_file(path, self, overwrite)
+class PdfWorksheet(_Sheet, bytes):
+    """The content of a PDF file."""
 
     def __repr__(self) -> str:
         return '<PDF worksheet: .save("name.pdf") writes it>'
@@ -69,22 +71,13 @@ def render_worksheet(
     worksheet: Worksheet | PdfWorksheet
     if format != "pdf":
         worksheet = Worksheet(render_documents([document], format, style, standalone))
-        worksheet._format = format
     elif standalone:
         worksheet = PdfWorksheet(render_pdf([document], style))
     else:
         raise ValueError('standalone=False applies to "latex" and "html"; got the format "pdf"')
+    worksheet._format = format
     worksheet._repr_markdown_ = lambda: render_documents([document], "markdown", style)
     return worksheet
-
-
-def _validate_suffix(path: PathLike, format: Format) -> None:
-    """Any format but PDF may be saved as .txt."""
-    named_format = FORMATS_BY_SUFFIX.get(Path(path).suffix.lower(), format)
-    if named_format != format and (named_format != "text" or format == "pdf"):
-        raise ValueError(
-            f'a {format} worksheet cannot be saved as {path}; use worksheet("{named_format}")'
-        )
 
 
 def build_sections(

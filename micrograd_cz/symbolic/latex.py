@@ -79,7 +79,7 @@ def to_latex(
     >>> print(to_latex(1 / Symbol("ξ", subscript="3")))
     \frac{1}{\xi_{3}}
     """
-    return render_math(typeset(content, style, is_stacked=True), dialect).strip()
+    return _render_math(typeset(content, style, is_stacked=True), dialect).strip()
 
 
 def to_latex_paragraph(content: Line | Expression, style: Style = DEFAULT_STYLE) -> str:
@@ -97,7 +97,7 @@ def to_latex_paragraph(content: Line | Expression, style: Style = DEFAULT_STYLE)
 
 def _render_to_fit(box: Box) -> str:
     """Return `box` in math mode. A matrix that is wider than the line is scaled by graphicx."""
-    source = render_math([box])
+    source = _render_math([box])
     if isinstance(box, Token) and box.kind == "separator":
         return r"\allowbreak "  # which MathJax does not know
     if not is_table(box) or estimate_width([box]) <= MAX_UNSCALED_WIDTH:
@@ -116,7 +116,7 @@ def to_markdown(content: Line | Expression, style: Style = DEFAULT_STYLE) -> str
                 parts.append(escape_markdown(render_inline(run)))
             else:
                 indent = r"\qquad {} " if rows and not parts else ""
-                parts.append(rf"$\displaystyle {indent}{render_math(run, 'markdown').strip()}$")
+                parts.append(rf"$\displaystyle {indent}{_render_math(run, 'markdown').strip()}$")
         rows.append("".join(parts).strip())
     return "  \n".join(rows)
 
@@ -140,7 +140,7 @@ def to_latex_rows(
 ) -> list[str]:
     """Return `content` in math mode, in rows of about `width` digits when typeset."""
     rows = _break_rows(content, style, width)
-    first, *others = (render_math(row, dialect).strip() for row in rows)
+    first, *others = (_render_math(row, dialect).strip() for row in rows)
     return [first, *(rf"\qquad {{}} {row}" for row in others)]
 
 
@@ -162,7 +162,7 @@ def _is_text_character(character: str) -> bool:
     return (is_latin and character not in _UNSUPPORTED_LATIN) or character in _TYPOGRAPHIC_MARKS
 
 
-def render_math(boxes: Boxes, dialect: Dialect = "pdflatex") -> str:
+def _render_math(boxes: Boxes, dialect: Dialect = "pdflatex") -> str:
     """Return `boxes` in math mode. For pdflatex, a character without a glyph raises."""
     parts = []
     for is_prose, run in group_prose(boxes):
@@ -185,13 +185,13 @@ def _render_prose(text: str, dialect: Dialect) -> str:
 
 def _render_box(box: Box, dialect: Dialect) -> str:
     def render(boxes: Boxes) -> str:
-        return render_math(boxes, dialect).strip()
+        return _render_math(boxes, dialect).strip()
 
     match box:
         case Token():
             return _render_token(box, dialect)
         case Tagged():
-            return render_math(box.boxes, dialect)
+            return _render_math(box.boxes, dialect)
         case Scripts(base, subscript, superscript):
             text = render([base])  # a space before _ would start emphasis in Markdown
             if any(mark in text for mark in ("_^'" if subscript else "^'")):

@@ -21,7 +21,7 @@ _EDGE_MARGIN = 7  # around a highlighted edge: for its arrowhead, and the spacin
 _SIDES = (-1j, 1j, -1, 1, -1 - 1j, 1 - 1j, -1 + 1j, 1 + 1j)  # of a point, at which a box may lie
 _GAPS = (3, 14, 24, 36, 50, 66, 86, 110, 140, 180, 230, 300, 400)  # between the point and the box
 # Costs, in points of distance from the preferred position.
-_SIDE_COST, _GAP_COST, _EDGE_SAMPLE_COST = 10, 3, 3
+_SIDE_COST, _GAP_COST, _EDGE_SAMPLE_COST, _END_COST = 10, 3, 3, 100
 _ARROWHEAD_COST, _HIDDEN_LEADER_COST, _HIGHLIGHTED_EDGE_COST = 150, 600, 10_000
 
 
@@ -82,24 +82,28 @@ class CalloutPlacer:
         if callout.anchor in self._paths:
             path = self._paths[callout.anchor]
             preferred = path[round(callout.fraction * (len(path) - 1))]
-            path = path[~_is_near_end(path)]  # a leader from there would run along a node
+            costs = np.where(_is_near_end(path), _END_COST, 0.0)  # a leader would run along a node
         else:
             box = self._boxes[callout.anchor]
             xs, ys = (box.left, box.right, box.right, box.left), [box.top] * 2 + [box.bottom] * 2
             path = _sample_path(make_polyline([*map(Point, xs, ys), Point(box.left, box.top)]))
-            preferred = complex(box.center.x, box.top)
-        points = np.append(preferred, path[:: len(path) // _MAX_ANCHOR_POINTS + 1])
+            preferred, costs = complex(box.center.x, box.top), np.zeros(len(path))
+        stride = len(path) // _MAX_ANCHOR_POINTS + 1
+        points, costs = np.append(preferred, path[::stride]), np.append(0, costs[::stride])
         sides, gaps = (np.append(0, each) for each in np.meshgrid(_SIDES, _GAPS))  # 0: on the point
         half_sizes = (sides.real * size.width + 1j * sides.imag * size.height) / 2
         offsets = np.stack([0 * sides, sides * gaps, sides * gaps + half_sizes], axis=1)
-        costs = abs(points - preferred)[:, None] / 2 + abs(sides) * (_SIDE_COST + _GAP_COST * gaps)
+        costs += abs(points - preferred) / 2
+        costs = costs[:, None] + abs(sides) * (_SIDE_COST + _GAP_COST * gaps)
         return (points[:, None, None] + offsets).reshape(-1, 3), costs.ravel()
 
     def _compute_edge_costs(self, anchor: str, centers: Points, size: Size) -> Costs:
         """Return the cost of covering other edges, and either end of the edge `anchor`."""
         path, others = self._join_paths([anchor]), self._join_paths(self._paths.keys() - {anchor})
         costs = _EDGE_SAMPLE_COST * _count_covered(others, centers, size)
-        return costs + _ARROWHEAD_COST * (_count_covered(path[_is_near_end(path)], centers, size) > 0)
+        return costs + _ARROWHEAD_COST * (
+            _count_covered(path[_is_near_end(path)], centers, size) > 0
+        )
 
     def _join_paths(self, ids: Iterable[str]) -> Points:
         paths = (self._paths[id] for id in ids if id in self._paths)
