@@ -6,8 +6,7 @@ The layout is computed from left to right, and then turned.
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from graphlib import TopologicalSorter
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from statistics import median
 
@@ -23,59 +22,19 @@ from ..geometry import (
     to_left_to_right,
 )
 from ..painting import GROUP_MARGIN, SceneSizes, find_outline_x
-from ..scene import NodeGroup, Scene, SceneEdge
+from ..scene import Scene, SceneEdge
 from .engines import run_graphviz
+from .ranking import ARROW_RUN, assign_columns
 from .vertices import VERTEX_GAP, Vertex, measure_range, separate_frames, separate_vertices
 
-_MIN_COLUMN_GAP, _ARROW_RUN = 12, 12
+_MIN_COLUMN_GAP = 16
 _MAX_BEND_GAP, _GAP_PER_RISE, _MAX_EXTRA_GAP = 80, 0.2, 56
-_MIN_BEND_FRACTION, _TYPICAL_COLUMN_GAP = 0.25, 21
+_MIN_BEND_FRACTION = 0.25
 _LANE = Rect(0, -1, 0, 2)
 _LABEL_CLEARANCE, _PORT_PITCH, _PORT_MARGIN = 4, 11, 7
 _MAX_LANE_COUNT = 2_500  # `dot` has no timeout. With more lanes, a long edge runs behind the nodes.
 _MIN_FILL = 0.8  # of the bounds: a smaller graph has large text anyway
 _POINTS_PER_INCH = 72
-
-
-def assign_columns(
-    node_ids: Sequence[str], edges: Iterable[SceneEdge], groups: Sequence[NodeGroup] = ()
-) -> dict[str, int]:
-    """Return the latest possible column of each of `node_ids`, which are in topological order.
-
-    An input of a group comes before all of it, unless that input also depends on the group.
-    """
-    targets: dict[str, list[str]] = {id: [] for id in node_ids}
-    for edge in edges:
-        targets[edge.source].append(edge.target)
-    for group in groups:
-        members, dependents = set(group.node_ids), set(group.node_ids)
-        while new_ids := {*targets[id] for id in dependents} - dependents:
-            dependents |= new_ids
-        for id in node_ids:
-            if id not in dependents and not members.isdisjoint(targets[id]):
-                targets[id] += group.node_ids
-    depths: dict[str, int] = {}
-    order = TopologicalSorter(targets).static_order() if groups else reversed(node_ids)
-    for id in order:
-        depths[id] = max((depths[target] + 1 for target in targets[id]), default=0)
-    max_depth = max(depths.values())
-    return {id: max_depth - depths[id] for id in node_ids}
-
-
-def estimate_size(scene: Scene, sizes: SceneSizes) -> Size:
-    """Return about the least size of `scene` from left to right, without running Graphviz."""
-    columns = assign_columns([node.id for node in scene.nodes], scene.edges, scene.groups)
-    stacks: dict[float, list[Size]] = defaultdict(list)
-    for id, column in columns.items():
-        width = max(sizes.extents[id].width, sizes.nodes[id].width + 1.5 * _ARROW_RUN)
-        stacks[column].append(Size(width, sizes.extents[id].height))
-    for edge in scene.edges:
-        if sizes.labels[edge.id].width:
-            stacks[columns[edge.target] - 0.5].append(sizes.labels[edge.id])
-    return Size(
-        sum(max(size.width for size in stack) + _TYPICAL_COLUMN_GAP for stack in stacks.values()),
-        max(sum(size.height + VERTEX_GAP for size in stack) for stack in stacks.values()),
-    )
 
 
 def compute_layered_layout(
@@ -304,7 +263,7 @@ def _measure_span(column: Sequence[Vertex], outlines: Mapping[Vertex, Size]) -> 
     boxes = [_LANE, *(vertex.extent for vertex in column)]
     half_width = max((outlines[each].width / 2 for each in column if each in outlines), default=0)
     if half_width and column[0].column:
-        boxes.append(Rect(-half_width - _ARROW_RUN, 0, 2 * half_width + 1.5 * _ARROW_RUN, 0))
+        boxes.append(Rect(-half_width - ARROW_RUN, 0, 2 * half_width + 1.5 * ARROW_RUN, 0))
     return Rect.enclose(boxes)
 
 

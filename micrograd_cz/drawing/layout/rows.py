@@ -12,7 +12,8 @@ from typing import NamedTuple
 from ..geometry import Direction, Layout, Size, is_vertical
 from ..painting import measure_scenes
 from ..scene import FieldSide, Scene, SceneNode
-from .layered import assign_columns, compute_layered_layout, estimate_size
+from .layered import compute_layered_layout
+from .ranking import assign_columns, estimate_size
 
 type Rows = Mapping[str, int]  # by the id of a node
 
