@@ -28,7 +28,7 @@ _ARROWHEAD_COST, _HIDDEN_LEADER_COST, _HIGHLIGHTED_EDGE_COST = 150, 600, 10_000
 class Placement(NamedTuple):
     callout: Callout
     box: Rect
-    leader: Sequence[Point]  # a path from the anchor to the box, unless they touch
+    leader: Sequence[Point]  # from the anchor to the box, unless it would cross text or they touch
 
 
 class CalloutPlacer:
@@ -63,18 +63,14 @@ class CalloutPlacer:
             costs += self._compute_edge_costs(callout.anchor, centers, size)
             leaders = np.linspace(starts, ends, _LEADER_SAMPLE_COUNT, dtype=np.complex128)
             leaders[abs(leaders - starts) <= _MAX_GAP_WITHOUT_LEADER] = math.nan
+            crossings = np.zeros(len(best))
             for box in occupied_boxes:
-                is_hidden = _is_inside(leaders, box.expand(_CLEARANCE, _CLEARANCE)).any(axis=0)
-                costs += _HIDDEN_LEADER_COST * is_hidden
-            start, end, center = (
-                Point(x.real, x.imag) for x in paths[best[costs.argmin()]].tolist()
-            )
+                crossings += _is_inside(leaders, box.expand(_CLEARANCE, _CLEARANCE)).any(axis=0)
+            index = (costs + _HIDDEN_LEADER_COST * crossings).argmin()
+            start, end, center = (Point(x.real, x.imag) for x in paths[best[index]].tolist())
             occupied_boxes.append(Rect.from_center(center, size))
-            leader = (
-                make_polyline([start, end, center])
-                if math.dist(start, end) > _MAX_GAP_WITHOUT_LEADER
-                else []
-            )
+            has_leader = math.dist(start, end) > _MAX_GAP_WITHOUT_LEADER and not crossings[index]
+            leader = make_polyline([start, end, center]) if has_leader else []
             yield Placement(callout, occupied_boxes[-1], leader)
 
     def _list_candidates(self, callout: Callout, size: Size) -> tuple[Points, Costs]:
