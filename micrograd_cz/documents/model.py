@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..symbolic.expressions import Line
 
-type ImageFormat = Literal["svg", "pdf"]
+type ImageFormat = Literal["svg", "pdf", "png"]
 type Cell = str | Line
 type Block = Line | Image | Table | Columns | WorkingSpace
 

@@ -51,6 +51,8 @@ def test_lecture_networks_are_legible():
         minimum_pixels |= dict.fromkeys(pictures, pixels)
     minimum_pixels[draw(MatrixMLP(784, [28, 10], output="softmax", seed=0))] = 20
     minimum_pixels[draw(MLP(1, [1] * 1200))] = 20
+    deep = backprop(MLP(2, [2] * 16 + [1], seed=0), [1, 2], 1, notation="bishop")
+    minimum_pixels[draw(deep, step=1)] = 24
     for picture, expected in minimum_pixels.items():
         page = inspect_picture(picture)
         assert page.pixels >= expected

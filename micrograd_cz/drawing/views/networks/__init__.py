@@ -15,6 +15,7 @@ from .weighted import WeightedView
 
 # The automatic choice skips a level that has more than this, since none would be legible.
 _MAX_LABELED_WEIGHTS, _MAX_CIRCUIT_LAYERS = 48, 14
+_SUMMARY_GROUP_COUNTS = (6, 4)
 
 
 def create_network_views(
@@ -37,7 +38,7 @@ def _generate_views(model: NetworkModel, details: list[str]) -> Iterator[View]:
             case "circuit":
                 yield from generate_circuits(model)
             case "summary":
-                yield NetworkSummaryView(model)
+                yield from (NetworkSummaryView(model, count) for count in _SUMMARY_GROUP_COUNTS)
             case "schematic" if len(model.graph.order) == 1:
                 yield NeuronSchematicView(model)
             case _:

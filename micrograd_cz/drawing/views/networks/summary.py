@@ -9,19 +9,19 @@ from ..scene_view import SceneView
 from .model import NetworkModel, remove_indices
 from .state import ERROR, StepState, list_final_states, make_edge
 
-_MAX_GROUPS = 6  # a deeper network has its middle layers merged
-
 
 class NetworkSummaryView(SceneView):
+    """A network of more than `max_group_count` layers has its middle layers merged."""
+
     detail = "summary"
 
-    def __init__(self, model: NetworkModel) -> None:
+    def __init__(self, model: NetworkModel, max_group_count: int) -> None:
         self.model = model
         graph = model.graph
         self._groups = [list(layer) for layer in graph.layers]
         self._headers = [model.describe_neurons(layer) for layer in graph.layers]
-        if len(self._groups) > _MAX_GROUPS:
-            middle = slice(_MAX_GROUPS // 2, -(_MAX_GROUPS // 2 - 1))
+        if len(self._groups) > max_group_count:
+            middle = slice(max_group_count // 2, -(max_group_count // 2 - 1))
             neurons = [*group for group in self._groups[middle]]
             layer_count = model.get_phrase("layers", len(self._groups[middle]))
             self._headers[middle] = [f"{layer_count}\n{model.describe_neurons(neurons)}"]
