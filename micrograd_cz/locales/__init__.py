@@ -5,14 +5,13 @@ from pathlib import Path
 lazy import tomllib
 
 _DIRECTORY = Path(__file__).parent
-LANGUAGES = sorted({path.name.split(".")[0] for path in _DIRECTORY.glob("*.toml")})
+LANGUAGES = sorted(path.stem for path in _DIRECTORY.glob("*.toml"))
 
 
 @cache
 def load_catalog(lang: str) -> dict[str, dict[str, str]]:
     """Return the phrases of a language, by section and by name."""
-    paths = sorted(_DIRECTORY.glob(f"{lang}.*toml"))
-    return tomllib.loads("\n".join(path.read_text("utf-8") for path in paths))
+    return tomllib.loads((_DIRECTORY / f"{lang}.toml").read_text("utf-8"))
 
 
 def translate(lang: str, key: str, *arguments: object) -> str:

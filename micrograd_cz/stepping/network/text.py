@@ -17,7 +17,7 @@ def format_settings(trace: TraceModel, style: Style) -> list[Line]:
         loss += f", {translate(f'steps.{objective.reduction}')}"
     lines: list[Line] = [
         [f"{translate('steps.activations')}: ", *trace.symbols.describe_activations(style)],
-        [f"{translate('steps.error function')}: {loss}"],
+        [f"{translate('steps.error function')}: ", loss],
     ]
     for kind in ("learning_rate", "momentum", "weight_decay"):
         if getattr(trace, kind):
