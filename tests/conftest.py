@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sys
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, settings
 
 from micrograd_cz import MLP
 
+gc.set_threshold(100_000)  # frequent collections would scan every imported library again
 matplotlib.use("agg")
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
