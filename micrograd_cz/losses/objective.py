@@ -13,12 +13,12 @@ from ..data import Array
 from ..engine import Value
 from ..functions import Sample, dot
 from ..primitives import ARRAYS
-from ..tracing.batch import BatchFunction
-from ..tracing.batch_loss import require_loss_value
 from ..tracing.guards import is_in_range
 from ..utils.validation import validate_choice
 from . import functions
 from .table import LOSSES, LossSpec, get_default_loss, resolve_reduction
+lazy from ..tracing.batch import BatchFunction
+lazy from ..tracing.batch_loss import require_loss_value
 
 type LossChoice = str | Callable[..., Value] | None
 

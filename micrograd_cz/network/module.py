@@ -21,9 +21,9 @@ from ..data import (
 from ..engine import Operand, Value
 from ..functions import Sample, to_values
 from ..losses import Objective
-from ..tracing.batch import BatchFunction
 from ..utils.formatting import format_subscript
 from .overrides import PACKAGE_PREFIX, find_replaced_method
+lazy from ..tracing.batch import BatchFunction
 
 type Inputs = Operand | Iterable[Operand]
 type Outputs = Any  # a Value for one output and else a list, which no static type can determine

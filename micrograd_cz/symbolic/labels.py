@@ -30,7 +30,7 @@ def parse_label(label: str) -> Expression:
             return Derivative(tuple(map(parse_label, [function, *variables])))
     match = _SCRIPTED_NAME.fullmatch(label)
     name, subscript, superscript = match.groups("") if match else (label, "", "")
-    is_compound = re.search(r"[-+−*·/^ ]", name) is not None
+    is_compound = bool(re.search(r"[-+−*·/^ ]", re.sub(r"_\{[^{}]*\}", "", name)))  # not h_{t-1}
     scripts = subscript.translate(FROM_SCRIPT), superscript.translate(FROM_SCRIPT)
     return Symbol(name, *scripts, is_compound)
 

@@ -303,3 +303,10 @@ def test_no_node_of_a_fresh_network_is_stale(output):
     loss = losses.squared_error(net([0.1 * k for k in range(7)]), [0, 1, 0])
     for root in (loss, compute_gradient(loss, net.parameters()[0])):
         assert Stepper(root).numbers.find_stale_nodes() == set()
+
+
+def test_label_that_is_a_formula_is_printed_once():
+    product = Value(2, label="x1") * Value(-3, label="h_{t-1}")
+    product.label = "x1*h_{t-1}"
+    text = str(Stepper(product)[1])
+    assert text.startswith("Step 2 of 2: x1*h_{t-1}, so ∂(x1*h_{t-1})/∂h_{t-1} = x1 = 2")

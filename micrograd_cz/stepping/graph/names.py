@@ -106,7 +106,15 @@ class NodeNames:
 
     def get_definition(self, node: Value) -> Expression:
         """Return u = a · b, or only the symbol of a leaf."""
-        return make_chain(self[node], self.get_formula(node)) if node.op else self.get_operand(node)
+        return self.define_node(node, self.get_formula(node)) if node.op else self.get_operand(node)
+
+    def define_node(self, node: Value, formula: Expression) -> Expression:
+        """Return name = `formula`, or only the name if it is a formula itself, like "x1*w1"."""
+        label = str(node.label).replace(" ", "")
+        operands = [str(x.label).replace(" ", "") for x in node.inputs if not self.is_literal(x)]
+        is_formula = any(mark in label for mark in "+-−*·/^(") and all(operands)
+        is_formula &= all(operand in label for operand in operands)
+        return self[node] if is_formula else make_chain(self[node], formula)
 
     def get_rules(self, node: Value, get_operand: OperandGetter) -> Sequence[Expression | None]:
         """Return ∂node/∂input for each input, or None for a user's operation."""

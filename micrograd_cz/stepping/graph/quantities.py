@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...engine import Value
 from ...symbolic.equation import Equation, Form
-from ...symbolic.expressions import Expression, Line, Number, Quantity, make_chain, make_derivative
+from ...symbolic.expressions import Expression, Line, Number, Quantity, make_derivative
 from ...symbolic.style import Style
 from ..keys import NodeKey
 from .names import NodeNames
@@ -84,7 +84,7 @@ class GraphQuantities:
         """Return "u = a · b, so ∂u/∂a = b = −3"."""
         equations = self._get_equations(node)
         line: list[str | Expression] = [
-            make_chain(self.names[node], equations.formula),
+            self.names.define_node(node, equations.formula),
             f", {style.translate('steps.so')} ",
             self.get_local_equation(node, slot).to_chain(style, form),
         ]

@@ -12,7 +12,6 @@ from ....symbolic.expressions import (
     Line,
     Number,
     Symbol,
-    make_chain,
     rewrite,
 )
 from ....symbolic.text import to_text
@@ -84,7 +83,7 @@ def make_title(model: GraphModel) -> Line:
     if not is_whole or len(interior_nodes) < 2 or len(model.nodes) > _MAX_TITLE_NODES:
         return ()
     formula = expand_formula(model, interior_nodes)
-    title = () if formula is None else [define_node(model, model.root, formula)]
+    title = () if formula is None else [model.names.define_node(model.root, formula)]
     return title if len(to_text(title, model.style)) <= _MAX_TITLE_LENGTH else ()
 
 
@@ -111,18 +110,9 @@ def _is_start_of_sum(model: GraphModel, node: Value) -> bool:
     return node.op is not None and node.op.name == "add" and literals == [0]
 
 
-def define_node(model: GraphModel, node: Value, formula: Expression) -> Expression:
-    """Return name = `formula`, or only the name if it is a formula of its own, like "x1*w1"."""
-    label = str(node.label).replace(" ", "")
-    operands = [str(input.label).replace(" ", "") for _, input in model.get_inputs(node)]
-    is_formula = any(mark in label for mark in "+-−*·/^(") and all(operands)
-    is_formula &= all(operand in label for operand in operands)
-    return model.names[node] if is_formula else make_chain(model.names[node], formula)
-
-
 def get_definition(model: GraphModel, node: Value) -> Line | Expression:
     if node in model.truncated:
         return [model.names[node], " = …"]
     if node.op is None:
         return model.names.get_operand(node)
-    return define_node(model, node, model.names.get_formula(node))
+    return model.names.get_definition(node)

@@ -5,7 +5,7 @@ from ....symbolic.expressions import Call, Symbol
 from ....symbolic.noise import add_with_noise, multiply_with_noise
 from ...scene import Callout, NodeState, Scene
 from ...text import Spans, make_legend_entry, to_plain_text
-from .formulas import define_node, expand_formula, get_definition
+from .formulas import expand_formula, get_definition
 from .links import Link, validate_size
 from .model import GraphModel, Highlight
 from .nodes import NodeView
@@ -71,7 +71,7 @@ class LabeledView(NodeView):
             return model.typeset(get_definition(model, node))
         sources = (model.names[link.source] for link in self.links if link.target is node)
         formula = expand_formula(model, self._regions[node]) or Call(tuple(sources), Symbol("f"))
-        return model.typeset(define_node(model, node, formula), is_stacked=True)
+        return model.typeset(model.names.define_node(node, formula), is_stacked=True)
 
     def get_header(self, node: Value) -> Spans:
         return self._headers[node]
