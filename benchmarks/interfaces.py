@@ -5,7 +5,7 @@ import copy
 import gc
 import pickle
 import tempfile
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 from harness import (
@@ -206,6 +206,7 @@ def print_refusal_table():
     long_trace, wide_net = build_trace(100, 200, 2), MatrixMLP(784, [128, 10])
     stepper, images = Stepper(build_graph(100_000)), np.zeros((100, 784))
     formula, x = "x+" * 10**6 + "x", Value(1)
+    doubled = reduce(lambda y, _: y + y, range(30), x)
     cz.save(MatrixMLP(2, [1]), "net.npz")
     np.savez("huge.npz", **dict(np.load("net.npz")) | {"sizes": [10**6, 10**6]})
     for name, job in {
@@ -216,7 +217,7 @@ def print_refusal_table():
         ),
         "a worksheet of 21,000 equations": long_trace.worksheet,
         "a Hessian of 20,000 variables": lambda: cz.compute_hessian(x, [x] * 20_000),
-        "a million listed paths": lambda: cz.explain_gradient(x * x, x, 10**6),
+        "a million listed paths": lambda: cz.explain_gradient(doubled, x, 10**6),
         "a run of a million frames": (
             lambda: cz.record_training(make_classifier(), *make_samples(9), frame_count=10**6)
         ),
