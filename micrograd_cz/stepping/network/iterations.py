@@ -64,8 +64,10 @@ def make_shortcut(list_name: str, name: str) -> Any:
 
 
 class SingleSampleAttributes:
-    xi, y = make_shortcut("samples", "xi"), make_shortcut("samples", "y")
-    dE_dy, dE_dxi = make_shortcut("samples", "dE_dy"), make_shortcut("samples", "dE_dxi")
+    xi: dict[int, float] = make_shortcut("samples", "xi")
+    y: dict[int, float] = make_shortcut("samples", "y")
+    dE_dy: dict[int, float] = make_shortcut("samples", "dE_dy")
+    dE_dxi: dict[int, float] = make_shortcut("samples", "dE_dxi")
 
 
 @dataclass(repr=False)

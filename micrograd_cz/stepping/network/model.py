@@ -9,7 +9,7 @@ from ...network import EdgeWeights, Matrices
 from ...symbolic.equation import Equation
 from ...symbolic.expressions import Quantity
 from ..keys import QuantityKey
-from .iterations import Iteration, SingleSampleAttributes, make_shortcut
+from .iterations import Iteration, SampleResult, SingleSampleAttributes, make_shortcut
 from .neuron_form import NeuronForm
 from .quantities import QUANTITY_KINDS, SectionName
 
@@ -26,8 +26,9 @@ class TraceModel(SingleSampleAttributes):
 
     # The numbers
 
-    samples = make_shortcut("iterations", "samples")
-    E, dE_dw = make_shortcut("iterations", "E"), make_shortcut("iterations", "dE_dw")
+    samples: list[SampleResult] = make_shortcut("iterations", "samples")
+    E: float = make_shortcut("iterations", "E")
+    dE_dw: EdgeWeights = make_shortcut("iterations", "dE_dw")
 
     @property
     def new_weights(self) -> Matrices | EdgeWeights | None:
