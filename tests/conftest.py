@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from micrograd_cz import MLP
 
 gc.set_threshold(100_000)  # frequent collections would scan every imported library again
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # for the workers, which have a core each
 matplotlib.use("agg")
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[*HealthCheck]
