@@ -49,7 +49,8 @@ class Value(Node):
         order = toposort_interior_nodes(self)
         validate_partials(order)
         for node in order:
-            node.grad = 0.0
+            if node.inputs:  # a leaf with a closure is in the order too, and accumulates
+                node.grad = 0.0
         self.grad += 1.0
         for node in reversed(order):
             if node.closure:

@@ -130,6 +130,14 @@ def test_closure_that_changes_a_non_child_has_no_steps_and_leaves_no_trial_gradi
     assert (factor.grad, x.grad) == (2, 3)
 
 
+def test_leaf_with_a_closure_accumulates_as_in_micrograd():
+    w, observed = Value(3), []
+    w._backward = lambda: observed.append(w.grad)
+    (w * 2).backward()
+    (w * 5).backward()
+    assert (w.grad, observed) == (7, [2, 7])
+
+
 def test_microgpt_form_takes_the_partials():
     x = Value(4)
     Value(math.log(4), (x,), (0.25,)).backward()
